@@ -1,0 +1,16 @@
+from .inference.estimates import entropy as entropy
+from .inference.estimates import kl_divergence as kl_divergence
+from .inference.estimates import mutual_information as mutual_information
+from .inference.goodness_of_fit import goodness_of_fit_test as goodness_of_fit_test
+from .inference.permutation_tests import independence_test as independence_test
+from .inference.permutation_tests import two_sample_test as two_sample_test
+from .resampling.result import TestResult as TestResult
+from .statistics.contract import Component as Component
+from .statistics.contract import Prepared as Prepared
+from .statistics.hsic import HSIC as HSIC
+from .statistics.hsic import DistanceCovariance as DistanceCovariance
+from .statistics.kl import KL as KL
+from .statistics.mi import KSG as KSG
+from .statistics.mi import MI as MI
+from .statistics.mmd import MMD as MMD
+from .statistics.mmd import Energy as Energy

@@ -1,0 +1,1 @@
+"""The one door for data: labels, missing values, categories, scaling and ties."""

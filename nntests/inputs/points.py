@@ -1,0 +1,78 @@
+"""Places rows in a space where distance means something: no units, offsets or constant columns."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+
+from .door import Variable
+
+# Two rows that differ in a scaled column, numeric or categorical, are this far apart in it (RMS).
+TYPICAL_DISTANCE = np.sqrt(2)
+# Codes stand this far apart, so that they are still past that distance once ties are spread.
+_CODE_SPACING = 4.0
+# A value counts towards its column's spread as if it lay at most this many times as far from the
+# median as nine tenths of the distinct values do: five standard deviations, for normal data.
+_OUTLIER_REACH = 3.0
+# Squares of coordinates, summed over any number of columns, must stay finite.
+_LARGEST = 1e140
+
+
+@dataclass(frozen=True)
+class Points:
+    """The columns that vary, centred and divided by `units`. There may be none."""
+
+    values: np.ndarray
+    categorical: np.ndarray
+    names: tuple[Hashable, ...]
+    units: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def dimension(self) -> int:
+        return self.values.shape[1]
+
+    @property
+    def caps(self) -> np.ndarray:
+        """The most that each column adds to a distance: all categories are equally far apart."""
+        return np.where(self.categorical, TYPICAL_DISTANCE, np.inf)
+
+
+def locate(variable: Variable, scale: bool) -> Points:
+    """Drop constant columns, centre the numeric ones and, if `scale`, give them equal spread."""
+    varies = (variable.values != variable.values[0]).any(axis=0)
+    columns = np.ascontiguousarray(variable.values.T[varies])
+    categorical = variable.categorical[varies]
+    units = np.ones(len(columns))
+    for position, column in enumerate(columns):
+        if categorical[position]:
+            column *= _CODE_SPACING
+            continue
+        ordered = np.sort(column)
+        median = ordered[(len(ordered) - 1) // 2] / 2 + ordered[len(ordered) // 2] / 2
+        column -= median
+        if scale:
+            units[position] = _spread(ordered - median)
+            limit = _LARGEST * min(units[position], _LARGEST)
+            np.clip(column, -limit, limit, out=column)
+            column /= units[position]
+        elif not 1 / _LARGEST < np.abs(column).max() < _LARGEST:
+            raise ValueError(
+                f"Distances between values of size {np.abs(column).max():.0e} cannot be "
+                "computed; change their units, or pass scale=True."
+            )
+    names = tuple(name for name, kept in zip(variable.names, varies, strict=True) if kept)
+    return Points(columns.T, categorical, names, units)
+
+
+def _spread(ordered: np.ndarray) -> float:
+    """A standard deviation that one outlier cannot inflate and that ties cannot shrink."""
+    size = len(ordered)
+    lasts = np.flatnonzero(np.append(ordered[1:] != ordered[:-1], True))
+    levels = ordered[lasts]
+    usual = np.quantile(np.abs(levels[levels != 0]), 0.9, method="lower")
+    bounded = np.clip(ordered, -_OUTLIER_REACH * usual, _OUTLIER_REACH * usual) / usual
+    chance_to_differ = 1 - np.sum(np.diff(lasts, prepend=-1) ** 2) / size**2
+    return float(usual * np.sqrt(bounded.var() / chance_to_differ))

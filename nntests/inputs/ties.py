@@ -1,0 +1,111 @@
+"""Ties make neighbour distances zero. These functions tell their causes apart and undo them."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.ndimage import minimum_filter1d
+from scipy.spatial import KDTree
+
+from .points import Points
+
+_NEARBY_GAPS = 8
+# With more columns than this, rows do not coincide by rounding unless they are nearly discrete.
+_MOST_GRID_COLUMNS = 8
+
+
+def tied_columns(values: np.ndarray) -> np.ndarray:
+    """Which columns hold some value twice."""
+    ordered = np.sort(values.T, axis=1)
+    return (ordered[:, 1:] == ordered[:, :-1]).any(axis=1)
+
+
+def row_codes(values: np.ndarray) -> np.ndarray:
+    """Number the distinct rows in lexicographic order."""
+    if values.shape[1] == 0:
+        return np.zeros(len(values), dtype=np.intp)
+    order = np.lexsort(values.T[::-1])
+    ordered = values[order]
+    codes = np.zeros(len(values), dtype=np.intp)
+    codes[order[1:]] = np.cumsum((ordered[1:] != ordered[:-1]).any(axis=1))
+    return codes
+
+
+def grid_steps(column: np.ndarray) -> np.ndarray:
+    """The step to which each value seems rounded: the smallest gap among the levels around it.
+
+    A local step follows grids that are uneven, such as logged counts or significant digits.
+    """
+    levels, level_of = np.unique(column, return_inverse=True)
+    if len(levels) == 1:
+        return np.ones(len(column))
+    gaps = np.diff(levels)
+    return minimum_filter1d(np.append(gaps, gaps[-1]), _NEARBY_GAPS, mode="nearest")[level_of]
+
+
+def break_ties(points: Points, seed: int) -> Points:
+    """Spread coinciding rows at random within their grid cells, for a test.
+
+    Every row gets independent noise, so rows that were exchangeable still are.
+    """
+    if not tied_columns(points.values).all() or row_codes(points.values).max() == len(points) - 1:
+        return points
+    steps = np.ones_like(points.values)
+    for position in np.flatnonzero(~points.categorical):
+        steps[:, position] = grid_steps(points.values[:, position])
+    noise = np.random.default_rng(seed).uniform(-0.5, 0.5, steps.shape)
+    # In many columns full-width noise would add up and drown the real distances.
+    return replace(points, values=points.values + noise * steps / points.dimension)
+
+
+def dequantise(values: np.ndarray, columns: np.ndarray, width: float) -> np.ndarray:
+    """Spread the chosen columns over `width` of their grid steps, for an estimate.
+
+    Cells do not overlap, so divergences and information keep their true values. The offsets are
+    a fixed pseudo-random table, dealt in an order that the data's own order does not affect.
+    """
+    if not columns.any():
+        return values
+    profiles = [np.unique(column, return_counts=True)[1].tobytes() for column in values.T]
+    column_order = sorted(range(values.shape[1]), key=profiles.__getitem__)
+    row_order = np.lexsort(values.T[column_order])
+    offsets = np.random.default_rng(0)
+    spread = values.copy()
+    for position in column_order:
+        if columns[position]:
+            steps = grid_steps(values[row_order, position])
+            spread[row_order, position] += width * steps * offsets.uniform(-0.5, 0.5, len(values))
+    return spread
+
+
+def rows_without_copies(values: np.ndarray, categorical: np.ndarray) -> np.ndarray:
+    """Indices that keep one of each record that was entered several times.
+
+    Rows that coincide because they are rounded or discrete are all kept: there, most rows also
+    have a near miss one grid step away. A row that is more than sqrt(n) of the data is a point
+    mass, and keeps its share.
+    """
+    everything = np.arange(len(values))
+    codes = row_codes(values)
+    counts = np.bincount(codes)
+    point_mass = counts > np.sqrt(len(values))
+    if categorical.all() or (counts[~point_mass] == 1).all():
+        return everything
+    order = np.argsort(codes, kind="stable")
+    starts = np.cumsum(counts) - counts
+    if _mostly_near_misses(values[order[starts]][:, ~categorical]):
+        return everything
+    kept = np.where(point_mass, np.ceil(counts / counts[~point_mass].mean()), 1)
+    return order[everything - starts[codes[order]] < kept[codes[order]]]
+
+
+def _mostly_near_misses(distinct: np.ndarray) -> bool:
+    positions = []
+    for column in distinct.T:
+        levels, level_of = np.unique(column, return_inverse=True)
+        adjacent = np.diff(levels) < 1.75 * grid_steps(levels)[:-1]
+        positions.append(np.append(0, np.cumsum(np.where(adjacent, 1, 2)))[level_of])
+    finest = sorted(positions, key=np.max)[-_MOST_GRID_COLUMNS:]
+    grid = np.column_stack(finest)
+    probes = grid[:: 1 + len(grid) // 1000]
+    nearest = KDTree(grid).query(probes, k=2, p=np.inf, distance_upper_bound=1.5)[0][:, 1]
+    return bool(np.mean(nearest <= 1) > 0.5)

@@ -1,0 +1,1 @@
+"""Numba loops over plain arrays, and the threads that run them."""

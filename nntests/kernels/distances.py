@@ -1,0 +1,37 @@
+"""Distances from some points to all points.
+
+Points are stored a column to a row, (d, n), so that loops over points vectorise. A distance is the
+largest difference in a column if `chebyshev`, and otherwise the *squared* Euclidean distance.
+"""
+
+import numpy as np
+
+from .compile import kernel
+
+
+@kernel
+def fill_distances(
+    out: np.ndarray, origin: np.ndarray, columns: np.ndarray, caps: np.ndarray, chebyshev: bool
+) -> None:
+    """Distances from one point to the first `len(out)`. No column's difference exceeds its cap."""
+    out[:] = 0
+    for c in range(len(columns)):
+        column, centre, cap = columns[c], origin[c], caps[c]
+        if chebyshev:
+            for j in range(len(out)):
+                out[j] = max(out[j], min(abs(column[j] - centre), cap))
+        else:
+            for j in range(len(out)):
+                difference = min(abs(column[j] - centre), cap)
+                out[j] += difference * difference
+
+
+@kernel
+def distance_block(
+    origins: np.ndarray, columns: np.ndarray, caps: np.ndarray, chebyshev: bool, width: int
+) -> np.ndarray:
+    """Distances from each row of `origins` to the first `width` points."""
+    block = np.empty((len(origins), width), dtype=columns.dtype)
+    for i in range(len(origins)):
+        fill_distances(block[i], origins[i], columns, caps, chebyshev)
+    return block

@@ -1,0 +1,163 @@
+"""Sixteen float32 values as one Numba value, for loops too short or odd to vectorise unaided.
+
+These are LLVM's generic vectors: one register with AVX-512, two with AVX2 and four on Arm. They
+have +, -, *, <, >=, abs, min and max, and a float32 stands for sixteen copies of itself.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import binding, ir
+from numba import config, types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+WIDTH = 16
+# Whether `append` is one instruction. Elsewhere it is right but slow.
+FAST_APPEND = (
+    binding.llvm_version_info >= (20,)
+    and config.CPU_NAME is None
+    and bool(binding.get_host_cpu_features().get("avx512f"))
+)
+
+_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
+_BITS = ir.VectorType(ir.IntType(1), WIDTH)
+_INDICES = ir.VectorType(ir.IntType(32), WIDTH)
+
+
+class Lanes(types.Type):
+    """The Numba type of a vector or a mask."""
+
+
+FLOATS, MASK = Lanes("float32x16"), Lanes("boolx16")
+
+
+@register_model(Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes: Lanes) -> None:
+        super().__init__(manager, lanes, _VECTOR if lanes == FLOATS else _BITS)
+
+
+def _spread(builder: Any, value: Any) -> Any:
+    if isinstance(value.type, ir.VectorType):
+        return value
+    first = builder.insert_element(_VECTOR(None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, _INDICES(None))
+
+
+def _call(builder: Any, name: str, returns: Any, *values: Any) -> Any:
+    signature = ir.FunctionType(returns, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), values)
+
+
+def _define(
+    function: Any, result: Lanes, emit: Callable[..., Any], operand: Lanes = FLOATS
+) -> None:
+    """Teach Numba a binary operation on vectors."""
+    operands = [(operand, operand), (operand, types.float32), (types.float32, operand)]
+    type_callable(function)(lambda _: lambda a, b: result if (a, b) in operands else None)
+    for pair in operands:
+        lower_builtin(function, *pair)(
+            lambda _, builder, __, args: emit(builder, *(_spread(builder, a) for a in args))
+        )
+
+
+_FUSE = ("contract",)
+_define(operator.add, FLOATS, lambda b, x, y: b.fadd(x, y, flags=_FUSE))
+_define(operator.sub, FLOATS, lambda b, x, y: b.fsub(x, y, flags=_FUSE))
+_define(operator.mul, FLOATS, lambda b, x, y: b.fmul(x, y, flags=_FUSE))
+_define(operator.lt, MASK, lambda b, x, y: b.fcmp_ordered("<", x, y))
+_define(operator.ge, MASK, lambda b, x, y: b.not_(b.fcmp_ordered("<", x, y)))
+_define(operator.and_, MASK, lambda b, x, y: b.and_(x, y), MASK)
+_define(min, FLOATS, lambda b, x, y: b.select(b.fcmp_ordered("<", x, y), x, y))
+_define(max, FLOATS, lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), x, y))
+type_callable(abs)(lambda _: lambda a: FLOATS if a == FLOATS else None)
+lower_builtin(abs, FLOATS)(lambda _, b, __, args: _call(b, "llvm.fabs.v16f32", _VECTOR, *args))
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    """Of element args[1] of the contiguous float32 array args[0], in flat order."""
+    data = context.make_array(signature.args[0])(context, builder, args[0]).data
+    return builder.bitcast(builder.gep(data, [args[1]]), _VECTOR.as_pointer())
+
+
+def _is_floats(array: Any) -> bool:
+    return array.dtype == types.float32 and array.layout == "C"
+
+
+@intrinsic
+def load(typing: Any, array: Any, at: Any) -> Any:
+    """array.flat[at : at + WIDTH], unchecked."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, signature, args), align=4)
+
+    return (FLOATS(array, types.intp), emit) if _is_floats(array) else None
+
+
+@intrinsic
+def store(typing: Any, array: Any, at: Any, values: Any) -> Any:
+    """array.flat[at : at + WIDTH] = values, unchecked."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address = _address(context, builder, signature, args)
+        builder.store(_spread(builder, args[2]), address, align=4)
+
+    return (types.none(array, types.intp, values), emit) if _is_floats(array) else None
+
+
+@intrinsic
+def append(typing: Any, array: Any, at: Any, values: Any, mask: Any) -> Any:
+    """Store the masked values side by side from `at`. The rest of the WIDTH places get junk."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        name = "llvm.experimental.vector.compress.v16f32"
+        packed = _call(builder, name, _VECTOR, args[2], args[3], _VECTOR(ir.Undefined))
+        builder.store(packed, _address(context, builder, signature, args), align=4)
+
+    return (types.none(array, types.intp, FLOATS, MASK), emit) if _is_floats(array) else None
+
+
+@intrinsic
+def after(typing: Any, at: Any) -> Any:
+    """at + WIDTH, hidden from LLVM, whose unrolling slows short loops and their compilation."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        index = args[0].type
+        following = builder.add(args[0], index(WIDTH))
+        return builder.asm(ir.FunctionType(index, [index]), "", "=r,0", [following], False)
+
+    return types.intp(types.intp), emit
+
+
+@intrinsic
+def filled(typing: Any, value: Any) -> Any:
+    return FLOATS(types.float32), lambda _, builder, __, args: _spread(builder, args[0])
+
+
+@intrinsic
+def where(typing: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
+    return FLOATS(MASK, FLOATS, FLOATS), lambda _, builder, __, args: builder.select(*args)
+
+
+@intrinsic
+def count(typing: Any, mask: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bits = builder.bitcast(args[0], ir.IntType(WIDTH))
+        return builder.ctpop(builder.zext(bits, ir.IntType(64)))
+
+    return types.int64(MASK), emit
+
+
+def _reduction(name: str) -> Any:
+    # Non-negative floats sort as their bits do, and integers need no care for NaN.
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bits = builder.bitcast(args[0], _INDICES)
+        best = _call(builder, f"llvm.vector.reduce.{name}.v16i32", ir.IntType(32), bits)
+        return builder.bitcast(best, ir.FloatType())
+
+    return intrinsic(lambda typing, values: (types.float32(FLOATS), emit))
+
+
+largest, smallest = _reduction("smax"), _reduction("smin")

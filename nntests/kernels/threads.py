@@ -1,0 +1,151 @@
+"""Runs short tasks on a pool of threads, with progress, and stops at Ctrl-C.
+
+Numba's own `parallel=True` can abort a process after a fork or under concurrent calls. A pool that
+lives for one call cannot.
+"""
+
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from functools import cache
+from numbers import Integral
+from typing import Any, TypeVar
+
+import joblib
+import numba
+from threadpoolctl import ThreadpoolController
+
+Task = TypeVar("Task")
+Outcome = TypeVar("Outcome")
+
+_QUIET_SECONDS = 1.0
+
+
+@dataclass
+class _Run:
+    threads: int
+    show_progress: bool
+    quiet_until: float = field(default_factory=lambda: time.monotonic() + _QUIET_SECONDS)
+
+
+_current: ContextVar[_Run | None] = ContextVar("nntests_run", default=None)
+
+
+@cache
+def _cores() -> int:
+    # joblib lowers NUMBA_NUM_THREADS in its workers, so nested calls do not oversubscribe.
+    return min(joblib.cpu_count(), numba.config.NUMBA_NUM_THREADS)
+
+
+def worker_count(n_jobs: int | None) -> int:
+    """None inherits from an enclosing call, or means all cores; -1 is all, -2 all but one."""
+    if n_jobs is None:
+        enclosing = _current.get()
+        return enclosing.threads if enclosing else _cores()
+    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise ValueError(f"n_jobs must be None or a non-zero integer, not {n_jobs!r}.")
+    return int(n_jobs) if n_jobs > 0 else max(1, _cores() + 1 + int(n_jobs))
+
+
+def wants_progress(progress: bool | None) -> bool:
+    """None inherits from an enclosing call, or means: only in a terminal or a notebook."""
+    if progress is not None:
+        return progress
+    if enclosing := _current.get():
+        return enclosing.show_progress
+    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+
+
+@contextmanager
+def running(n_jobs: int | None, progress: bool | None) -> Iterator[None]:
+    """Set the threads and the progress bar for all tasks that start inside."""
+    run = _Run(worker_count(n_jobs), wants_progress(progress))
+    if progress:
+        run.quiet_until = 0.0
+    token = _current.set(run)
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+def spans(size: int, step: float) -> list[slice]:
+    """Cut a range into slices of about `step`, and of at least one."""
+    step = max(1, int(step))
+    return [slice(start, min(start + step, size)) for start in range(0, size, step)]
+
+
+def run_tasks(
+    work: Callable[[Task], Outcome],
+    tasks: Sequence[Task],
+    label: str | None = None,
+    threaded: bool = True,
+) -> Iterator[Outcome]:
+    """Yield each task's outcome in order, so that sums do not depend on the thread count.
+
+    A task should take well under a second. Only tasks with a `label` show progress.
+    """
+    run = _current.get() or _Run(1, False)
+    threads = min(run.threads, len(tasks)) if threaded else 1
+    outcomes = _pooled(work, tasks, threads) if threads > 1 else map(work, tasks)
+    bar = None
+    try:
+        for done, outcome in enumerate(outcomes, 1):
+            if bar is not None:
+                bar.update()
+            elif label and run.show_progress and time.monotonic() > run.quiet_until:
+                from tqdm.auto import tqdm  # Importing it takes longer than a small test.
+
+                bar = tqdm(desc=label, total=len(tasks), initial=done, leave=False, unit="step")
+            yield outcome
+    finally:
+        if bar is not None:
+            bar.close()
+
+
+def _pooled(
+    work: Callable[[Task], Outcome], tasks: Sequence[Task], threads: int
+) -> Iterator[Outcome]:
+    pool = ThreadPoolExecutor(threads)
+    pending: deque[Future[Outcome]] = deque()
+    try:
+        for task in tasks:
+            pending.append(pool.submit(work, task))
+            if len(pending) > 4 * threads:  # Finished outcomes must not pile up in memory.
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+class _SerialBlas:
+    """Keeps BLAS on one thread while any call is multiplying matrices on our own threads."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+        self._controller: Any = None
+        self._limits: Any = None
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if self._users == 0:
+                self._controller = self._controller or ThreadpoolController()
+                self._limits = self._controller.limit(limits=1, user_api="blas")
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if self._users == 0:
+                self._limits.restore_original_limits()
+
+
+serial_blas = _SerialBlas()

@@ -1,0 +1,1 @@
+"""Draws arrangements, combines scales and makes the p-value."""

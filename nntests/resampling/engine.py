@@ -1,0 +1,103 @@
+"""The one place where a p-value is made."""
+
+import itertools
+from collections.abc import Iterator
+from numbers import Integral
+
+import numpy as np
+import pandas as pd
+
+from ..kernels.threads import run_tasks, spans
+from ..statistics.contract import Component, Prepared
+from .combine import evidence
+from .result import TestResult
+from .schemes import Scheme
+
+MOST_RESAMPLES = 10_000_000
+_BATCH = 1024
+_BATCH_CELLS = 2**27
+_DRAW_CELLS = 2**22
+# Scores are in standard deviations. Arrangements this close are equal but for rounding.
+_TOLERANCE = 1e-5
+
+
+def check_resamples(n_resamples: int) -> None:
+    valid = isinstance(n_resamples, Integral) and not isinstance(n_resamples, bool)
+    if not valid or not 1 <= n_resamples <= MOST_RESAMPLES:
+        raise ValueError(
+            f"n_resamples must be an integer from 1 to {MOST_RESAMPLES:,}, not {n_resamples!r}."
+        )
+
+
+def permutation_test(
+    prepared: Prepared, scheme: Scheme, n_resamples: int, rng: np.random.Generator, method: str
+) -> TestResult:
+    """Compare the observed arrangement with random ones, or with all if there are no more."""
+    enumerated = scheme.count(n_resamples) <= n_resamples
+    size = max(1, min(_BATCH, _BATCH_CELLS // scheme.size))
+    batches = _all(scheme, size) if enumerated else _random(scheme, size, n_resamples + 1, rng)
+    total = scheme.count(n_resamples) if enumerated else n_resamples + 1
+    steps = range(-(-total // size))
+    label = "batches" if len(steps) > 1 else None
+    parts = run_tasks(lambda _: _evaluate(prepared, next(batches)), steps, label, threaded=False)
+    values = np.concatenate(list(parts))
+
+    components = getattr(prepared, "components", ()) or [
+        Component(f"component {position}") for position in range(values.shape[1])
+    ]
+    scores = evidence(values, components)
+    combined = scores.max(axis=1)
+    as_given = len(components) == 1 and not components[0].two_sided
+    reported = values[:, 0] if as_given else combined
+    return TestResult(
+        statistic=float(reported[0]),
+        pvalue=float(_pvalues(combined)),
+        null_distribution=reported if enumerated else reported[1:],
+        components=pd.DataFrame(
+            {"value": values[0], "score": scores[0], "pvalue": _pvalues(scores)},
+            index=pd.Index([component.name for component in components], name="component"),
+        ),
+        method=method,
+        enumerated=enumerated,
+    )
+
+
+def _pvalues(scores: np.ndarray) -> np.ndarray:
+    """The share of arrangements, the observed first row among them, that score at least as high."""
+    lower, upper = np.quantile(scores, [0.25, 0.75], axis=0)
+    # A heavy-tailed statistic has most of its values within a sliver of a standard deviation.
+    tolerance = _TOLERANCE * np.clip(upper - lower, 1e-7, 1) + 1e-12
+    return np.mean(scores >= scores[0] - tolerance, axis=0)
+
+
+def _evaluate(prepared: Prepared, batch: np.ndarray) -> np.ndarray:
+    values = np.asarray(prepared.evaluate(batch), dtype=float)
+    if values.ndim not in (1, 2) or len(values) != len(batch) or values.size == 0:
+        raise ValueError(
+            f"The statistic gave values of shape {values.shape} for {len(batch)} arrangements; "
+            "it must give one row for each."
+        )
+    if not np.isfinite(values).all():
+        raise ValueError(
+            "The statistic is NaN or infinite for some arrangement of the data, "
+            "so no p-value can be computed; make it finite."
+        )
+    return values.reshape(len(batch), -1)
+
+
+def _all(scheme: Scheme, size: int) -> Iterator[np.ndarray]:
+    arrangements = scheme.arrangements()
+    while batch := list(itertools.islice(arrangements, size)):
+        yield np.array(batch, dtype=np.int32)
+
+
+def _random(
+    scheme: Scheme, size: int, total: int, rng: np.random.Generator
+) -> Iterator[np.ndarray]:
+    for span in spans(total, size):
+        batch = np.tile(np.arange(scheme.size, dtype=np.int32), (span.stop - span.start, 1))
+        # The observed arrangement is row 0, so that it shares the null's arithmetic.
+        drawn = batch[1:] if span.start == 0 else batch
+        for rows in spans(len(drawn), _DRAW_CELLS / scheme.size):
+            scheme.shuffle(drawn[rows], rng)
+        yield batch

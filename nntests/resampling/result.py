@@ -1,0 +1,54 @@
+"""What a test returns."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TestResult:
+    """The outcome of a test.
+
+    Attributes:
+        statistic: The statistic's own value if it has one upper-tailed component; otherwise the
+            combined score of its components.
+        pvalue: The share of arrangements, the observed one included, at least as extreme.
+        null_distribution: `statistic` for each random arrangement, or for all if `enumerated`.
+        components: One row for each scale, with its own `value`, its `score` against the null, and
+            the `pvalue` that it would have alone, which is not adjusted for the other rows.
+        method: The test and its statistic.
+        enumerated: Whether every arrangement was tried, so that `pvalue` has no sampling error.
+    """
+
+    statistic: float
+    pvalue: float
+    null_distribution: np.ndarray
+    components: pd.DataFrame
+    method: str
+    enumerated: bool
+
+    __test__: ClassVar[bool] = False  # Or pytest would collect it from users' test files.
+
+    def __post_init__(self) -> None:
+        self.null_distribution.setflags(write=False)
+
+    @classmethod
+    def undefined(cls) -> Self:
+        """The result that `nan_policy="propagate"` gives for data with missing values."""
+        components = pd.DataFrame({"value": [], "score": [], "pvalue": []})
+        return cls(np.nan, np.nan, np.empty(0), components, "missing values", False)
+
+    @property
+    def strongest(self) -> str | None:
+        """The name of the component with the most evidence: the scale that saw the effect."""
+        return None if self.components.empty else str(self.components["score"].idxmax())
+
+    def __repr__(self) -> str:
+        draws = f"{'all ' * self.enumerated}{len(self.null_distribution)} arrangements"
+        strongest = f", strongest={self.strongest!r}" if len(self.components) > 1 else ""
+        return (
+            f"TestResult(statistic={self.statistic:.4g}, pvalue={self.pvalue:.4g}{strongest}, "
+            f"method='{self.method}, {draws}')"
+        )

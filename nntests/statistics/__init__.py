@@ -1,0 +1,1 @@
+"""Statistics and estimators: what is computed, and by which algorithm."""

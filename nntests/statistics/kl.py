@@ -1,0 +1,62 @@
+"""The nearest-neighbour divergence as a two-sample statistic."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..inputs.problems import Samples
+from ..inputs.ties import break_ties
+from ..kernels.divergence import label_matrix, log_ratio_sums
+from ..kernels.threads import run_tasks
+from .contract import Component, Prepared, uninformative
+from .scales import Ks, frozen_ks, resolve_ks
+from .space import Space, refuse_too_many_rows
+from .tables import table_codes, table_divergence
+
+_DIRECTIONS = ("D(x||y)", "D(y||x)", "sum")
+
+
+@dataclass(frozen=True)
+class KL:
+    """Eq. 2 of Pérez-Cruz (2008), in both directions and summed.
+
+    One direction alone is blind to its first sample being the wider. A relative `k` refers to
+    the smaller sample.
+    """
+
+    k: Ks = "half"
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "k", frozen_ks(self.k))
+
+    def prepare(self, data: Samples) -> Prepared:
+        n, m = data.sizes
+        ks = resolve_ks(self.k, min(n, m))
+        refuse_too_many_rows(n + m, "KL", "a random subsample")
+        components = [Component(f"k={k}, {direction}") for k in ks for direction in _DIRECTIONS]
+        if data.points.dimension == 0:
+            return uninformative(components)
+        if codes := table_codes(data.points):
+            return table_divergence(codes[0], n)
+        space = Space.of(break_ties(data.points, data.tie_seed))
+        counter = np.int16 if n + m < 2**15 - 8 else np.int32
+
+        def evaluate(permutations: np.ndarray) -> np.ndarray:
+            labels = label_matrix(permutations, n)
+
+            def block_sums(rows: slice) -> np.ndarray:
+                anchors = np.arange(rows.start, rows.stop)
+                neighbours, squared = space.sorted_neighbours(anchors)
+                logs = np.log(np.maximum(squared, np.finfo(float).tiny, out=squared), out=squared)
+                scratch = np.empty((3, len(permutations)), dtype=counter)
+                return log_ratio_sums(anchors, neighbours, logs, labels, ks, scratch)
+
+            sums = np.zeros((len(ks), 2, len(permutations)))
+            for part in run_tasks(block_sums, space.blocks(2**16), "permutations"):
+                sums += data.points.dimension / 2 * part
+            forward = sums[:, 0] / n + np.log(m / (n - 1))
+            backward = sums[:, 1] / m + np.log(n / (m - 1))
+            values = np.stack([forward, backward, forward + backward], axis=1)
+            return values.reshape(len(components), -1).T
+
+        return Prepared(evaluate, components)

@@ -1,0 +1,51 @@
+"""Turns the `statistic` argument of a test into a statistic."""
+
+from collections.abc import Callable
+from typing import Any
+
+from .contract import Statistic
+from .custom import FunctionStatistic
+from .default import AutoIndependence, AutoTwoSample
+from .hsic import HSIC, DistanceCovariance
+from .kl import KL
+from .mi import KSG, MI
+from .mmd import MMD, Energy
+
+StatisticLike = str | Statistic | Callable[..., Any]
+
+TWO_SAMPLE: dict[str, type] = {"auto": AutoTwoSample, "kl": KL, "mmd": MMD, "energy": Energy}
+INDEPENDENCE: dict[str, type] = {
+    "auto": AutoIndependence,
+    "mi": MI,
+    "ksg": KSG,
+    "hsic": HSIC,
+    "dcov": DistanceCovariance,
+}
+
+
+def two_sample_statistic(statistic: StatisticLike) -> Statistic:
+    return _find(statistic, TWO_SAMPLE, INDEPENDENCE, "measures dependence, not a difference")
+
+
+def independence_statistic(statistic: StatisticLike) -> Statistic:
+    return _find(statistic, INDEPENDENCE, TWO_SAMPLE, "measures a difference, not dependence")
+
+
+def _find(
+    statistic: Any, known: dict[str, type], other: dict[str, type], mismatch: str
+) -> Statistic:
+    choices = f"choose from {', '.join(map(repr, known))}, or pass a function of x and y"
+    if isinstance(statistic, str):
+        name = statistic.lower()
+        if name not in known and name not in other:
+            raise ValueError(f"There is no statistic {statistic!r}; {choices}.")
+        statistic = known.get(name) or other[name]
+    if isinstance(statistic, type):
+        statistic = statistic()
+    if type(statistic) in other.values():
+        raise ValueError(f"The statistic {type(statistic).__name__} {mismatch}; {choices}.")
+    if hasattr(statistic, "prepare"):
+        return statistic
+    if callable(statistic):
+        return FunctionStatistic(statistic)
+    raise TypeError(f"{statistic!r} is not a statistic; {choices}.")

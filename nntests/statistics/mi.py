@@ -1,0 +1,152 @@
+"""Nearest-neighbour mutual information as an independence statistic."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import digamma
+
+from ..inputs.problems import Pair
+from ..inputs.ties import break_ties
+from ..kernels.joint import GUESS_BINS, Margins, block_radii, line_counts, plane_radii
+from ..kernels.selection import TINY
+from ..kernels.threads import spans
+from .contract import Component, Prepared, uninformative
+from .estimators import log_ball_volume
+from .joint import common_unit, padded, shuffled, single_precision, sum_over_rows, sum_over_tiles
+from .neighbours import kth_by_partition, kth_radii
+from .scales import Ks, frozen_ks, resolve_ks
+from .space import TASK_OPERATIONS, Space, refuse_too_many_rows
+from .tables import table_codes, table_information
+
+# Radii with fewer neighbours than this are too noisy to guess the joint radius from.
+_STEADY_K = 32
+
+
+@dataclass(frozen=True)
+class MI:
+    """Eq. 17 of Pérez-Cruz (2008): three Euclidean density estimates with the same k.
+
+    Above k = sqrt(n) the value can fall under dependence, so there the test is two-sided.
+    """
+
+    k: Ks = "half"
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "k", frozen_ks(self.k))
+
+    def prepare(self, data: Pair) -> Prepared:
+        n, dx, dy = len(data), data.x.dimension, data.y.dimension
+        ks, components = _scales(self.k, n)
+        if not (dx and dy):
+            return uninformative(components)
+        if codes := table_codes(data.x, data.y):
+            return table_information(*codes)
+        x, y = _untied_spaces(data, chebyshev=False)
+        x_logs, y_logs = (np.log(_own_radii(space, ks), dtype=float) for space in (x, y))
+        unchanged = (
+            (dx * x_logs + dy * y_logs).mean(axis=1) / 2
+            + (log_ball_volume(dx) + log_ball_volume(dy) - log_ball_volume(dx + dy))
+            + (digamma(n) - digamma(ks))
+        )
+        sums = _joint_sums(x, y, ks, lambda radii, _: np.log(radii).sum(axis=-1, dtype=float))
+        return Prepared(lambda batch: unchanged - (dx + dy) / 2 * sums(batch) / n, components)
+
+
+@dataclass(frozen=True)
+class KSG:
+    """The estimator of Kraskov, Stögbauer and Grassberger (2004); eq. 11 of Gao et al. (2016).
+
+    By default k is 4, or half the rows if that is fewer. Above sqrt(n) the test is two-sided.
+    """
+
+    k: Ks | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "k", frozen_ks(self.k))
+
+    def prepare(self, data: Pair) -> Prepared:
+        n, dx, dy = len(data), data.x.dimension, data.y.dimension
+        ks, components = _scales(self.k, n)
+        if not (dx and dy):
+            return uninformative(components)
+        if codes := table_codes(data.x, data.y):
+            return table_information(*codes)
+        x, y = _untied_spaces(data, chebyshev=True)
+        digammas = digamma(np.maximum(np.arange(n + 1), 1))
+        sums = _joint_sums(x, y, ks, lambda _, counts: digammas[counts].sum(axis=(0, -1)))
+        return Prepared(lambda batch: digamma(ks) + digamma(n) - sums(batch) / n, components)
+
+
+def _scales(k: Ks | None, rows: int) -> tuple[np.ndarray, list[Component]]:
+    refuse_too_many_rows(rows, "MI or KSG", "a random subsample")
+    ks = resolve_ks(k, rows)
+    return ks, [Component(f"k={k}", two_sided=bool(k * k > rows)) for k in ks]
+
+
+def _untied_spaces(data: Pair, chebyshev: bool) -> tuple[Space, Space]:
+    x = Space.of(break_ties(data.x, data.tie_seed), chebyshev)
+    y = Space.of(break_ties(data.y, data.tie_seed + 1), chebyshev)
+    unit = common_unit(x, y)
+    return single_precision(x, unit), single_precision(y, unit)
+
+
+def _own_radii(space: Space, ks: np.ndarray) -> np.ndarray:
+    """(k, point): the k-th neighbour's distance within one margin, as `space` measures it."""
+    if space.is_line:
+        radii = np.array([kth_radii(space.columns.T, k) for k in ks]) ** (2 - space.chebyshev)
+    else:
+        radii = kth_by_partition(space, ks + 1)
+    return np.maximum(radii, TINY)
+
+
+def _joint_sums(
+    x: Space, y: Space, ks: np.ndarray, total: Callable[[np.ndarray, np.ndarray], np.ndarray]
+) -> Callable[[np.ndarray], np.ndarray]:
+    """Map permutations to the `total` over points of their joint radii and marginal counts."""
+    steady = np.maximum(ks, min(_STEADY_K, len(x) // 2))
+    radii = np.stack([_own_radii(x, steady), _own_radii(y, steady)], axis=1).copy()
+    margins = Margins(radii, radii.argsort().argsort() * GUESS_BINS // len(x))
+    if x.is_line and y.is_line:
+        return _sums_in_a_plane(x, y, ks, margins, total)
+    moving = shuffled(y)
+
+    def tile_sums(rows: slice, batch: np.ndarray) -> np.ndarray:
+        x_block = padded(x.distances(rows), np.inf)
+        return total(*block_radii(x_block, rows.start, moving, batch, ks, margins, x.chebyshev))
+
+    return lambda batch: sum_over_rows(tile_sums, batch, x, moving, len(ks))
+
+
+def _sums_in_a_plane(
+    x: Space,
+    y: Space,
+    ks: np.ndarray,
+    margins: Margins,
+    total: Callable[[np.ndarray, np.ndarray], np.ndarray],
+) -> Callable[[np.ndarray], np.ndarray]:
+    """With x sorted, only the points within a radius in x need be looked at."""
+    size, order = len(x), np.argsort(x.columns[0])
+    x_line, y_values, y_line = x.columns[0, order], y.columns[0], np.sort(y.columns[0])
+    x_padded = padded(x_line[None], np.inf)
+    for table in margins:
+        table[:, 0] = table[:, 0, order]
+    cost = np.sum(1000 + 8 * np.sqrt(size * ks))
+    blocks = spans(size, TASK_OPERATIONS / cost)
+
+    def tile_sums(rows: slice, batch: np.ndarray) -> np.ndarray:
+        partners = batch.take(order, axis=1)
+        radii = plane_radii(
+            x_padded, y_values, partners, rows.start, rows.stop, ks, margins, x.chebyshev
+        )
+        counts = [
+            line_counts(line, np.broadcast_to(centres, radii.shape).flatten(), radii.ravel())
+            for line, centres in (
+                (x_line, x_line[rows]),
+                (y_line, y_values[partners[:, None, rows]]),
+            )
+            if x.chebyshev
+        ]
+        return total(radii, np.reshape(counts, (-1, *radii.shape)))
+
+    return lambda batch: sum_over_tiles(tile_sums, batch, blocks, cost * blocks[0].stop, len(ks))

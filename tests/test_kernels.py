@@ -1,0 +1,155 @@
+"""Every fast path against its plain reference, on permuted as well as observed data."""
+
+import os
+import subprocess
+import sys
+
+import naive
+import numpy as np
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
+
+import nntests as nt
+from nntests.inputs.problems import read_pair, read_samples
+from nntests.inputs.ties import break_ties
+from nntests.kernels.joint import Margins, line_counts, plane_radii
+from nntests.statistics import joint
+from nntests.statistics.neighbours import counts_inside, kth_radii
+from nntests.statistics.tables import table_codes
+
+seeds = st.integers(0, 2**32)
+
+
+def draw(rng, n, d, tied):
+    values = rng.standard_t(3, (n, d))
+    if tied:
+        values = values.round()
+        values[:2] = [[0], [1]]
+    return values
+
+
+def shuffles(rng, n):
+    return np.array([np.arange(n), *(rng.permutation(n) for _ in range(3))], dtype=np.int32)
+
+
+@given(seeds, st.integers(3, 400), st.integers(1, 5), st.booleans(), st.booleans(), st.floats(0, 1))
+def test_radii_and_counts_match_brute_force(seed, n, d, tied, chebyshev, share):
+    rng = np.random.default_rng(seed)
+    x, queries, k = draw(rng, n, d, tied), draw(rng, 45, d, tied), 1 + int(share**3 * (n - 2))
+    metric = "chebyshev" if chebyshev else "euclidean"
+    radii = kth_radii(x, k, chebyshev=chebyshev)
+    np.testing.assert_allclose(radii, naive.kth_other(x, k, metric))
+    expected = np.sort(cdist(queries, x, metric))[:, k - 1]
+    np.testing.assert_allclose(kth_radii(x, k, queries, chebyshev), expected)
+    radii = np.maximum(naive.kth_other(x, k, "chebyshev"), 0.5)
+    inside = (cdist(x, x, "chebyshev") < radii[:, None]).sum(axis=1)
+    np.testing.assert_array_equal(counts_inside(x, radii), inside)
+
+
+@given(seeds, st.integers(2, 150), st.integers(2, 150), st.integers(1, 4), st.booleans())
+def test_kl_matches_the_formula(seed, n, m, d, tied):
+    rng = np.random.default_rng(seed)
+    data = read_samples("raise", False, rng, x=draw(rng, n, d, tied), y=draw(rng, m, d, tied))
+    ks, batch = sorted({1, min(n, m) // 2, min(n, m) - 1}), shuffles(rng, n + m)
+    assume(table_codes(data.points) is None)
+    pooled = break_ties(data.points, data.tie_seed).values
+    for row, order in zip(nt.KL(ks).prepare(data).evaluate(batch), batch, strict=True):
+        x, y = np.split(pooled[order], [n])
+        both = np.array([[naive.kl(x, y, k), naive.kl(y, x, k)] for k in ks])
+        np.testing.assert_allclose(row, np.c_[both, both.sum(axis=1)].ravel(), atol=1e-9)
+
+
+@given(
+    seeds,
+    st.integers(3, 150),
+    st.sampled_from([1, 1, 3]),
+    st.sampled_from([1, 2, 8]),
+    st.booleans(),
+)
+def test_mi_and_ksg_match_the_formulas(seed, n, dx, dy, tied):
+    rng = np.random.default_rng(seed)
+    data = read_pair("raise", False, rng, draw(rng, n, dx, tied), draw(rng, n, dy, tied))
+    assume(table_codes(data.x, data.y) is None)
+    x = break_ties(data.x, data.tie_seed).values.astype(np.float32).astype(float)
+    y = break_ties(data.y, data.tie_seed + 1).values.astype(np.float32).astype(float)
+    ks, batch = sorted({1, n // 2, n - 1}), shuffles(rng, n)
+    # In float32 a near tie can fall the other way, which moves one of KSG's counts by one.
+    for statistic, reference, error in ((nt.MI, naive.density_mi, 2e-5), (nt.KSG, naive.ksg, 2e-4)):
+        expected = [[reference(x, y[order], k) for k in ks] for order in batch]
+        found = statistic(ks).prepare(data).evaluate(batch)
+        np.testing.assert_allclose(found, expected, atol=error)
+
+
+def test_small_tables_are_counted_as_the_estimates_count_them(rng):
+    x, y = rng.choice(list("abc"), (2, 200))
+    for statistic in ("mi", "ksg"):
+        found = nt.independence_test(x, y, statistic=statistic).statistic
+        assert found == pytest.approx(nt.mutual_information(x, y))
+    found = nt.two_sample_test(x, y[:90], statistic="kl").statistic
+    assert found == pytest.approx(nt.kl_divergence(x, y[:90]) + nt.kl_divergence(y[:90], x))
+
+
+@pytest.mark.parametrize("chebyshev", [False, True])
+def test_selection_is_exact_on_heavy_ties_and_useless_guesses(rng, chebyshev):
+    x, y = np.sort(rng.integers(0, 4, 200)), rng.integers(0, 3, 200)
+    ks, batch = np.array([1, 30, 100, 199]), shuffles(rng, 200)
+    margins = Margins(np.full((4, 2, 200), 1e-9, np.float32), np.zeros((4, 2, 200), int))
+    line = joint.padded(x[None], np.inf)
+    radii = plane_radii(line, y.astype(np.float32), batch, 0, 200, ks, margins, chebyshev)
+    for found, order in zip(radii, batch, strict=True):
+        metric = "chebyshev" if chebyshev else "sqeuclidean"
+        expected = [naive.kth_other(np.c_[x, y[order]], k, metric) for k in ks]
+        np.testing.assert_allclose(found, expected, atol=1e-20)
+    counts = line_counts(line[0, :200], line[0, :200].copy(), radii[0, 2])
+    np.testing.assert_array_equal(counts, (np.abs(x - x[:, None]) < radii[0, 2, :, None]).sum(1))
+
+
+@pytest.mark.parametrize("kernel", ["gaussian", "laplace"])
+@pytest.mark.parametrize("bandwidth", ["median", 0.7, (0.5, 3.0)])
+@pytest.mark.parametrize(("n", "m", "d", "tied"), [(7, 300, 1, True), (280, 41, 8, False)])
+def test_kernel_baselines_match_the_formulas(rng, kernel, bandwidth, n, m, d, tied):
+    widths = bandwidth if isinstance(bandwidth, tuple) else [bandwidth]
+    pooled, other, batch = (
+        draw(rng, n + m, d, tied),
+        draw(rng, n + m, 2, tied),
+        shuffles(rng, n + m),
+    )
+    samples = read_samples("raise", False, rng, x=pooled[:n], y=pooled[n:])
+    expected = [[naive.mmd(*np.split(pooled[p], [n]), kernel, w) for w in widths] for p in batch]
+    found = nt.MMD(bandwidth, kernel).prepare(samples).evaluate(batch)
+    np.testing.assert_allclose(found, expected, atol=1e-12)
+    pair = read_pair("raise", False, rng, other, pooled)
+    expected = [[naive.hsic(other, pooled[p], kernel, w) for w in widths] for p in batch]
+    found = nt.HSIC(bandwidth, kernel).prepare(pair).evaluate(batch)
+    np.testing.assert_allclose(found, expected, rtol=1e-4)
+
+
+@given(seeds, st.integers(3, 90), st.integers(3, 90), st.sampled_from([1, 3, 8]), st.booleans())
+def test_distance_baselines_match_the_formulas(seed, n, m, d, tied):
+    rng = np.random.default_rng(seed)
+    pooled, other = 100 * draw(rng, n + m, d, tied), draw(rng, n + m, 2, tied)
+    batch = shuffles(rng, n + m)
+    samples = read_samples("raise", False, rng, x=pooled[:n], y=pooled[n:])
+    expected = [naive.energy(*np.split(pooled[p], [n])) for p in batch]
+    np.testing.assert_allclose(
+        nt.Energy().prepare(samples).evaluate(batch)[:, 0], expected, atol=1e-9
+    )
+    found = nt.DistanceCovariance().prepare(read_pair("raise", False, rng, other, pooled))
+    expected = [naive.dcov(other, pooled[p]) for p in batch]
+    np.testing.assert_allclose(found.evaluate(batch)[:, 0], expected, rtol=1e-4)
+
+
+def test_categories_are_all_equally_far_apart(rng):
+    labels, y = rng.choice(list("abcde"), 60), rng.normal(size=(60, 1))
+    one_hot = labels[:, None] == np.unique(labels)
+    found = nt.independence_test(y, labels, statistic="dcov", scale=False).statistic
+    assert found == pytest.approx(naive.dcov(y, one_hot), rel=1e-4)
+
+
+def test_kernels_are_right_on_a_processor_without_wide_vectors(tmp_path):
+    environment = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "mi_and_ksg or selection"]
+    run = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout
