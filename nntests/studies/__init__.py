@@ -1,0 +1,1 @@
+"""Power studies: many tests on many simulated data sets."""

@@ -1,0 +1,76 @@
+"""A source of data sets for a power study."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
+
+import numpy as np
+
+Kind = Literal["two-sample", "independence"]
+Generator = Callable[..., tuple[Any, Any]]
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """Draws pairs (x, y), and says at what settings by default.
+
+    Attributes:
+        generate: `generate(n, rng)` returns x and y. If it also has a parameter named `dimension`
+            or `effect`, a study can vary that.
+        kind: Which question is asked of x and y. Needed to run statistics given by name.
+        generate_null: Like `generate`, but with the null true. By default x and y come from
+            separate draws: y's distribution twice over, or both margins without their link.
+    """
+
+    generate: Generator
+    kind: Kind | None = None
+    name: str = "custom"
+    n: int = 100
+    dimension: int | None = None
+    effect: float | None = None
+    generate_null: Generator | None = None
+
+    def __post_init__(self) -> None:
+        if self.kind not in ("two-sample", "independence", None):
+            raise ValueError(f'kind must be "two-sample" or "independence", not {self.kind!r}.')
+        parameters = inspect.signature(self.generate).parameters
+        for setting, value in self._settings().items():
+            if setting not in parameters:
+                raise ValueError(
+                    f"{setting}={value} was given, but {self.name!r} has no {setting}."
+                )
+        if not isinstance(self.n, int | np.integer) or self.n < 2:
+            raise ValueError(f"n must be an integer of at least 2, not {self.n!r}.")
+
+    def _settings(self) -> dict[str, Any]:
+        settings = {"dimension": self.dimension, "effect": self.effect}
+        return {name: value for name, value in settings.items() if value is not None}
+
+    def at(self, **settings: Any) -> Self:
+        """The same scenario with another `n`, `dimension` or `effect`. None keeps the old value."""
+        return replace(self, **{name: v for name, v in settings.items() if v is not None})
+
+    def sample(self, rng: Any = None, *, null: bool = False) -> tuple[Any, Any]:
+        """Draw one data set, under the alternative or under the null."""
+        rng = np.random.default_rng(rng)
+        if not null:
+            return self._draw(self.generate, rng)
+        if self.generate_null:
+            return self._draw(self.generate_null, rng)
+        if self.kind is None:
+            raise ValueError(f"{self.name!r} has no null: give its Scenario a kind.")
+        first, second = self._draw(self.generate, rng), self._draw(self.generate, rng)
+        if self.kind == "independence":
+            return first[0], _unlabelled(second[1])
+        return first[1][: len(first[0])], second[1]
+
+    def _draw(self, generate: Generator, rng: np.random.Generator) -> tuple[Any, Any]:
+        data = generate(self.n, rng=rng, **self._settings())
+        if len(data) != 2:
+            raise ValueError(f"{self.name!r} must return x and y, but gave {len(data)} things.")
+        return data[0], data[1]
+
+
+def _unlabelled(data: Any) -> Any:
+    return data.to_numpy() if hasattr(data, "reset_index") else data
