@@ -4,7 +4,11 @@ from .inference.estimates import mutual_information as mutual_information
 from .inference.goodness_of_fit import goodness_of_fit_test as goodness_of_fit_test
 from .inference.permutation_tests import independence_test as independence_test
 from .inference.permutation_tests import two_sample_test as two_sample_test
+from .resampling.designs import Clusters as Clusters
+from .resampling.designs import Serial as Serial
+from .resampling.designs import Within as Within
 from .resampling.result import TestResult as TestResult
+from .resampling.serial import SerialDependenceWarning as SerialDependenceWarning
 from .statistics.contract import Component as Component
 from .statistics.contract import Prepared as Prepared
 from .statistics.hsic import HSIC as HSIC
@@ -14,3 +18,9 @@ from .statistics.mi import KSG as KSG
 from .statistics.mi import MI as MI
 from .statistics.mmd import MMD as MMD
 from .statistics.mmd import Energy as Energy
+from .studies.catalogue import scenarios as scenarios
+from .studies.pilot import pilot as pilot
+from .studies.power import power as power
+from .studies.sample_size import SampleSize as SampleSize
+from .studies.sample_size import sample_size as sample_size
+from .studies.scenario import Scenario as Scenario

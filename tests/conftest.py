@@ -4,6 +4,10 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
+from nntests.inputs import door
+from nntests.inputs.points import locate
+from nntests.inputs.problems import Pair, Samples
+
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("quick")
 
@@ -21,3 +25,14 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("the real data sets (docs/data.md) are not in ../shared/data")
     return folder
+
+
+def unscaled_samples(x, y):
+    variable, sizes = door.pooled("raise", x=x, y=y)
+    return Samples(variable, locate(variable, False), sizes, tie_seed=7)
+
+
+def unscaled_pair(x, y, given=None):
+    x, y = door.paired("raise", x=x, y=y)
+    z = None if given is None else locate(door.paired("raise", z=given)[0], False)
+    return Pair(x, y, locate(x, False), locate(y, False), tie_seed=7, given=z)

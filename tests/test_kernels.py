@@ -7,12 +7,12 @@ import sys
 import naive
 import numpy as np
 import pytest
+from conftest import unscaled_pair, unscaled_samples
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 import nntests as nt
-from nntests.inputs.problems import read_pair, read_samples
 from nntests.inputs.ties import break_ties
 from nntests.kernels.joint import Margins, line_counts, plane_radii
 from nntests.statistics import joint
@@ -51,7 +51,7 @@ def test_radii_and_counts_match_brute_force(seed, n, d, tied, chebyshev, share):
 @given(seeds, st.integers(2, 150), st.integers(2, 150), st.integers(1, 4), st.booleans())
 def test_kl_matches_the_formula(seed, n, m, d, tied):
     rng = np.random.default_rng(seed)
-    data = read_samples("raise", False, rng, x=draw(rng, n, d, tied), y=draw(rng, m, d, tied))
+    data = unscaled_samples(draw(rng, n, d, tied), draw(rng, m, d, tied))
     ks, batch = sorted({1, min(n, m) // 2, min(n, m) - 1}), shuffles(rng, n + m)
     assume(table_codes(data.points) is None)
     pooled = break_ties(data.points, data.tie_seed).values
@@ -70,7 +70,7 @@ def test_kl_matches_the_formula(seed, n, m, d, tied):
 )
 def test_mi_and_ksg_match_the_formulas(seed, n, dx, dy, tied):
     rng = np.random.default_rng(seed)
-    data = read_pair("raise", False, rng, draw(rng, n, dx, tied), draw(rng, n, dy, tied))
+    data = unscaled_pair(draw(rng, n, dx, tied), draw(rng, n, dy, tied))
     assume(table_codes(data.x, data.y) is None)
     x = break_ties(data.x, data.tie_seed).values.astype(np.float32).astype(float)
     y = break_ties(data.y, data.tie_seed + 1).values.astype(np.float32).astype(float)
@@ -116,11 +116,11 @@ def test_kernel_baselines_match_the_formulas(rng, kernel, bandwidth, n, m, d, ti
         draw(rng, n + m, 2, tied),
         shuffles(rng, n + m),
     )
-    samples = read_samples("raise", False, rng, x=pooled[:n], y=pooled[n:])
+    samples = unscaled_samples(pooled[:n], pooled[n:])
     expected = [[naive.mmd(*np.split(pooled[p], [n]), kernel, w) for w in widths] for p in batch]
     found = nt.MMD(bandwidth, kernel).prepare(samples).evaluate(batch)
     np.testing.assert_allclose(found, expected, atol=1e-12)
-    pair = read_pair("raise", False, rng, other, pooled)
+    pair = unscaled_pair(other, pooled)
     expected = [[naive.hsic(other, pooled[p], kernel, w) for w in widths] for p in batch]
     found = nt.HSIC(bandwidth, kernel).prepare(pair).evaluate(batch)
     np.testing.assert_allclose(found, expected, rtol=1e-4)
@@ -131,12 +131,12 @@ def test_distance_baselines_match_the_formulas(seed, n, m, d, tied):
     rng = np.random.default_rng(seed)
     pooled, other = 100 * draw(rng, n + m, d, tied), draw(rng, n + m, 2, tied)
     batch = shuffles(rng, n + m)
-    samples = read_samples("raise", False, rng, x=pooled[:n], y=pooled[n:])
+    samples = unscaled_samples(pooled[:n], pooled[n:])
     expected = [naive.energy(*np.split(pooled[p], [n])) for p in batch]
     np.testing.assert_allclose(
         nt.Energy().prepare(samples).evaluate(batch)[:, 0], expected, atol=1e-9
     )
-    found = nt.DistanceCovariance().prepare(read_pair("raise", False, rng, other, pooled))
+    found = nt.DistanceCovariance().prepare(unscaled_pair(other, pooled))
     expected = [naive.dcov(other, pooled[p]) for p in batch]
     np.testing.assert_allclose(found.evaluate(batch)[:, 0], expected, rtol=1e-4)
 

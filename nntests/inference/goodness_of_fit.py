@@ -5,16 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from ..inputs.door import NanPolicy, paired
+from ..inputs.door import NanPolicy, paired, pooled
 from ..inputs.frames import read
-from ..inputs.problems import read_samples
 from ..kernels.threads import running
-from ..resampling.engine import check_resamples, permutation_test
 from ..resampling.result import TestResult
-from ..resampling.schemes import Split
 from ..statistics.lookup import StatisticLike, two_sample_statistic
 from .missing import propagates
 from .permutation_tests import Seed
+from .procedure import Procedure
 
 _FEWEST_DRAWS = 1000
 _DRAWS_PER_ROW = 4
@@ -42,18 +40,15 @@ def goodness_of_fit_test(
     `sampler(size, rng)` or `sampler(size)` that returns `size` rows. If its parameters were fitted
     to `x`, the p-value is too large. The other options are those of `two_sample_test`.
     """
-    check_resamples(n_resamples)
-    chosen, generator = two_sample_statistic(statistic), np.random.default_rng(rng)
+    procedure = Procedure(two_sample_statistic(statistic), None, n_resamples, nan_policy, scale)
+    generator = np.random.default_rng(rng)
     rows = len(paired(nan_policy, x=x)[0])
     # A stream of its own: x itself may have been drawn with the seed that was passed here.
     source = np.random.default_rng(generator.integers(2**62))
     draws = _draw(distribution, max(_FEWEST_DRAWS, _DRAWS_PER_ROW * rows), source)
-    samples = read_samples(nan_policy, scale, generator, x=x, distribution=draws)
-    scheme = Split(sum(samples.sizes), rows)
+    variable, sizes = pooled(nan_policy, x=x, distribution=draws)
     with running(n_jobs, progress):
-        prepared = chosen.prepare(samples)
-        method = f"goodness of fit, {chosen!r}"
-        return permutation_test(prepared, scheme, n_resamples, generator, method)
+        return procedure.compare(variable, sizes, generator, "goodness of fit")
 
 
 def _draw(distribution: Any, size: int, rng: np.random.Generator) -> Any:

@@ -4,14 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from ..inputs.door import NanPolicy
-from ..inputs.problems import read_pair, read_samples
+from ..inputs.door import NanPolicy, paired, pooled
 from ..kernels.threads import running
-from ..resampling.engine import check_resamples, permutation_test
+from ..resampling.designs import Design
 from ..resampling.result import TestResult
-from ..resampling.schemes import Shuffle, Split
 from ..statistics.lookup import StatisticLike, independence_statistic, two_sample_statistic
 from .missing import propagates
+from .procedure import Procedure
 
 Seed = int | np.random.SeedSequence | np.random.Generator | None
 
@@ -22,6 +21,7 @@ def two_sample_test(
     y: Any,
     *,
     statistic: StatisticLike = "auto",
+    permute: Design | None = None,
     n_resamples: int = 999,
     rng: Seed = None,
     nan_policy: NanPolicy = "raise",
@@ -36,6 +36,7 @@ def two_sample_test(
         y: Another, with the same columns. Tables' columns are matched by name.
         statistic: "auto"; `KL`, `MMD` or `Energy`, or its lower-case name; or a function of two
             arrays that is large when they differ.
+        permute: `Within`, `Clusters` or `Serial`, if the rows are not independent.
         n_resamples: Random arrangements to try. If there are no more than this, all are tried.
         rng: A seed or generator. One seed gives one result, for any `n_jobs`.
         nan_policy: "raise" an error, "omit" incomplete rows, or "propagate" NaN.
@@ -43,13 +44,9 @@ def two_sample_test(
         n_jobs: Threads; by default all cores.
         progress: Whether to show a bar; by default for long runs in a terminal or notebook.
     """
-    check_resamples(n_resamples)
-    chosen, generator = two_sample_statistic(statistic), np.random.default_rng(rng)
-    samples = read_samples(nan_policy, scale, generator, x=x, y=y)
-    scheme = Split(sum(samples.sizes), samples.sizes[0])
+    procedure = Procedure(two_sample_statistic(statistic), permute, n_resamples, nan_policy, scale)
     with running(n_jobs, progress):
-        prepared = chosen.prepare(samples)
-        return permutation_test(prepared, scheme, n_resamples, generator, f"two-sample, {chosen!r}")
+        return procedure.compare(*pooled(nan_policy, x=x, y=y), np.random.default_rng(rng))
 
 
 @propagates(TestResult.undefined)
@@ -57,7 +54,9 @@ def independence_test(
     x: Any,
     y: Any,
     *,
+    given: Any = None,
     statistic: StatisticLike = "auto",
+    permute: Design | None = None,
     n_resamples: int = 999,
     rng: Seed = None,
     nan_policy: NanPolicy = "raise",
@@ -71,13 +70,16 @@ def independence_test(
     "auto"; `MI`, `KSG`, `HSIC` or `DistanceCovariance`, or "mi", "ksg", "hsic" or "dcov"; or a
     function of two arrays that is large under dependence. The other options are those of
     `two_sample_test`.
+
+    With `given`, the null is that x and y are independent at each value of those columns. That
+    test is exact if they are categorical. Otherwise it is approximate: x and y are regressed on
+    them, and what is left is rearranged among rows with nearly the same values.
     """
-    check_resamples(n_resamples)
-    chosen, generator = independence_statistic(statistic), np.random.default_rng(rng)
-    pair = read_pair(nan_policy, scale, generator, x, y)
-    scheme = Shuffle(len(pair))
+    procedure = Procedure(
+        independence_statistic(statistic), permute, n_resamples, nan_policy, scale
+    )
+    condition = {} if given is None else {"given": given}
     with running(n_jobs, progress):
-        prepared = chosen.prepare(pair)
-        return permutation_test(
-            prepared, scheme, n_resamples, generator, f"independence, {chosen!r}"
+        return procedure.relate(
+            paired(nan_policy, x=x, y=y, **condition), np.random.default_rng(rng)
         )

@@ -1,8 +1,8 @@
 """Checks the data arguments of every public function and returns plain float arrays."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,14 @@ class MissingValuesError(ValueError):
     """The data has missing values, and `nan_policy` does not say to drop them."""
 
 
+class Origin(NamedTuple):
+    """The rows of one argument as the user gave them, and which of them have no missing value."""
+
+    index: pd.Index
+    labelled: bool
+    complete: np.ndarray
+
+
 @dataclass(frozen=True)
 class Variable:
     """Complete rows in the user's units. Categorical columns hold codes 0, 1, 2 ..."""
@@ -26,9 +34,19 @@ class Variable:
     categorical: np.ndarray
     names: tuple[Hashable, ...]
     flat: bool
+    origins: tuple[Origin, ...] = ()
 
     def __len__(self) -> int:
         return len(self.values)
+
+    def rows(self, chosen: np.ndarray) -> Self:
+        return replace(self, values=self.values[chosen], origins=())
+
+    def columns(self, chosen: list[int]) -> Self:
+        names = tuple(self.names[position] for position in chosen)
+        return replace(
+            self, values=self.values[:, chosen], categorical=self.categorical[chosen], names=names
+        )
 
 
 class _Cells(NamedTuple):
@@ -130,4 +148,8 @@ def _stack(cells: list[_Cells], complete: list[np.ndarray]) -> Variable:
         categorical=np.array(cells[0].kinds) == "categories",
         names=tuple(named.frame.columns),
         flat=all(argument.flat for argument in arguments),
+        origins=tuple(
+            Origin(part.argument.frame.index, part.argument.labelled_rows, rows)
+            for part, rows in parts
+        ),
     )

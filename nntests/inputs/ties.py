@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 from .points import Points
 
 _NEARBY_GAPS = 8
+_SPIKE_HEIGHT = 10
 # With more columns than this, rows do not coincide by rounding unless they are nearly discrete.
 _MOST_GRID_COLUMNS = 8
 
@@ -75,6 +76,19 @@ def dequantise(values: np.ndarray, columns: np.ndarray, width: float) -> np.ndar
             steps = grid_steps(values[row_order, position])
             spread[row_order, position] += width * steps * offsets.uniform(-0.5, 0.5, len(values))
     return spread
+
+
+def point_masses(values: np.ndarray) -> np.ndarray:
+    """Number from 1 each column's spikes, such as inflated zeros. Other values get 0."""
+    spikes = np.zeros(values.shape)
+    for position in np.flatnonzero(tied_columns(values)):
+        _, level_of, counts = np.unique(
+            values[:, position], return_inverse=True, return_counts=True
+        )
+        beside = np.maximum(np.append(counts[1:], 0), np.append(0, counts[:-1]))
+        is_spike = counts > np.maximum(np.sqrt(len(values)), _SPIKE_HEIGHT * beside)
+        spikes[:, position] = (np.cumsum(is_spike) * is_spike)[level_of]
+    return spikes
 
 
 def rows_without_copies(values: np.ndarray, categorical: np.ndarray) -> np.ndarray:

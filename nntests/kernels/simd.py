@@ -142,6 +142,17 @@ def where(typing: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
 
 
 @intrinsic
+def rough_log2(typing: Any, values: Any) -> Any:
+    """Exact at powers of two and linear between them: a positive float's bits, as a number."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bits = builder.sub(builder.bitcast(args[0], _INDICES), _INDICES([127 << 23] * WIDTH))
+        return builder.fmul(builder.sitofp(bits, _VECTOR), _VECTOR([2.0**-23] * WIDTH), flags=_FUSE)
+
+    return FLOATS(FLOATS), emit
+
+
+@intrinsic
 def count(typing: Any, mask: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         bits = builder.bitcast(args[0], ir.IntType(WIDTH))

@@ -1,16 +1,28 @@
 """Puts a statistic's components on one scale and merges them.
 
-Every step treats all arrangements alike, the observed one included, so the test stays exact.
+Every step treats all arrangements alike, the observed one included, so the test stays exact
+however rough the tail probabilities are.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import log_ndtr
 
+from ..kernels.threads import spans
 from ..statistics.contract import Component
 
 # A component that varies by less than this share of its size varies by rounding alone.
 _ROUNDING = 1e-11
+_SKEW_RANGE = (0.05, 4.0)
+_BLOCK_CELLS = 2**13
+
+
+class Evidence(NamedTuple):
+    extremes: np.ndarray  # (arrangement, component) z-scores, folded if two-sided
+    scores: np.ndarray  # The observed arrangement's surprise in each component
+    combined: np.ndarray  # Minus the log of the weighted harmonic mean of tail probabilities
 
 
 def z_scores(values: np.ndarray) -> np.ndarray:
@@ -18,10 +30,37 @@ def z_scores(values: np.ndarray) -> np.ndarray:
     centred = values - values.mean(axis=0)
     spread = np.sqrt(np.mean(centred**2, axis=0))
     varies = spread > _ROUNDING * np.abs(values).max(axis=0)
-    return np.divide(centred, spread, out=np.zeros_like(centred), where=varies)
+    return centred * np.divide(1, spread, out=np.zeros_like(spread), where=varies)
 
 
-def evidence(values: np.ndarray, components: Sequence[Component]) -> np.ndarray:
-    """(arrangement, component): larger is always more surprising under the null."""
-    scores = z_scores(values)
-    return np.where([component.two_sided for component in components], np.abs(scores), scores)
+def surprise(z: np.ndarray) -> np.ndarray:
+    """Minus the log upper tail of each z-score, in a gamma law fitted to the rest of its column.
+
+    Leaving the value out keeps a strong effect from widening its own null. Matching the skew
+    keeps long-tailed components from winning by chance.
+    """
+    size, squares = len(z), z * z
+    cubes = squares * z
+    mean, second = z / (1 - size), (size - squares) / (size - 1)
+    variance = np.maximum(second - mean * mean, 1e-8)
+    third = (cubes.sum(axis=0) - cubes) / (size - 1) - mean * (3 * second - 2 * mean * mean)
+    spread = np.sqrt(variance)
+    skew = np.clip(third / (variance * spread), *_SKEW_RANGE)
+    # Wilson and Hilferty's cube root makes a gamma variable nearly normal.
+    normal = 6 / skew * (np.cbrt(1 + skew / 2 * (z - mean) / spread) - 1) + skew / 6
+    return -log_ndtr(-normal) * z.any(axis=0)
+
+
+def combine(values: np.ndarray, components: Sequence[Component]) -> Evidence:
+    """Merge (arrangement, component) values. Larger is always more surprising under the null."""
+    z = z_scores(np.asfortranarray(values))
+    scores = np.empty_like(z)
+    for block in spans(len(components), _BLOCK_CELLS / len(z)):
+        scores[:, block] = surprise(z[:, block])
+    for column in np.flatnonzero([component.two_sided for component in components]):
+        scores[:, column] = np.logaddexp(scores[:, column], surprise(-z[:, column])) - np.log(2)
+        z[:, column] = np.abs(z[:, column])
+    weights = np.array([component.weight for component in components])
+    largest = scores.max(axis=1, keepdims=True)
+    mean = np.sum(np.exp(scores - largest) * weights, axis=1) / weights.sum()
+    return Evidence(z, scores[0].copy(), largest[:, 0] + np.log(mean))

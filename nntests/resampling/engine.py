@@ -9,14 +9,14 @@ import pandas as pd
 
 from ..kernels.threads import run_tasks, spans
 from ..statistics.contract import Component, Prepared
-from .combine import evidence
+from .combine import combine
 from .result import TestResult
 from .schemes import Scheme
 
-MOST_RESAMPLES = 10_000_000
+MOST_RESAMPLES = 1_000_000
 _BATCH = 1024
 _BATCH_CELLS = 2**27
-_DRAW_CELLS = 2**22
+_DRAW_CELLS = 2**18
 # Scores are in standard deviations. Arrangements this close are equal but for rounding.
 _TOLERANCE = 1e-5
 
@@ -29,10 +29,10 @@ def check_resamples(n_resamples: int) -> None:
         )
 
 
-def permutation_test(
-    prepared: Prepared, scheme: Scheme, n_resamples: int, rng: np.random.Generator, method: str
-) -> TestResult:
-    """Compare the observed arrangement with random ones, or with all if there are no more."""
+def evaluate_arrangements(
+    prepared: Prepared, scheme: Scheme, n_resamples: int, rng: np.random.Generator
+) -> tuple[np.ndarray, bool]:
+    """(arrangement, component) values, the observed row first, and whether that is all of them."""
     enumerated = scheme.count(n_resamples) <= n_resamples
     size = max(1, min(_BATCH, _BATCH_CELLS // scheme.size))
     batches = _all(scheme, size) if enumerated else _random(scheme, size, n_resamples + 1, rng)
@@ -40,29 +40,36 @@ def permutation_test(
     steps = range(-(-total // size))
     label = "batches" if len(steps) > 1 else None
     parts = run_tasks(lambda _: _evaluate(prepared, next(batches)), steps, label, threaded=False)
-    values = np.concatenate(list(parts))
+    return np.concatenate(list(parts)), enumerated
 
+
+def permutation_test(
+    prepared: Prepared, scheme: Scheme, n_resamples: int, rng: np.random.Generator, method: str
+) -> TestResult:
+    """Compare the observed arrangement with random ones, or with all if there are no more."""
+    values, enumerated = evaluate_arrangements(prepared, scheme, n_resamples, rng)
     components = getattr(prepared, "components", ()) or [
         Component(f"component {position}") for position in range(values.shape[1])
     ]
-    scores = evidence(values, components)
-    combined = scores.max(axis=1)
+    evidence = combine(values, components)
     as_given = len(components) == 1 and not components[0].two_sided
-    reported = values[:, 0] if as_given else combined
+    reported = values[:, 0] if as_given else evidence.combined
+    pvalues = observed_pvalues(evidence.extremes)
     return TestResult(
         statistic=float(reported[0]),
-        pvalue=float(_pvalues(combined)),
+        pvalue=float(pvalues[0] if as_given else observed_pvalues(evidence.combined)),
         null_distribution=reported if enumerated else reported[1:],
         components=pd.DataFrame(
-            {"value": values[0], "score": scores[0], "pvalue": _pvalues(scores)},
+            {"value": values[0], "score": evidence.scores, "pvalue": pvalues},
             index=pd.Index([component.name for component in components], name="component"),
         ),
         method=method,
         enumerated=enumerated,
+        n=scheme.size,
     )
 
 
-def _pvalues(scores: np.ndarray) -> np.ndarray:
+def observed_pvalues(scores: np.ndarray) -> np.ndarray:
     """The share of arrangements, the observed first row among them, that score at least as high."""
     lower, upper = np.quantile(scores, [0.25, 0.75], axis=0)
     # A heavy-tailed statistic has most of its values within a sliver of a standard deviation.
@@ -95,9 +102,14 @@ def _random(
     scheme: Scheme, size: int, total: int, rng: np.random.Generator
 ) -> Iterator[np.ndarray]:
     for span in spans(total, size):
-        batch = np.tile(np.arange(scheme.size, dtype=np.int32), (span.stop - span.start, 1))
-        # The observed arrangement is row 0, so that it shares the null's arithmetic.
-        drawn = batch[1:] if span.start == 0 else batch
-        for rows in spans(len(drawn), _DRAW_CELLS / scheme.size):
-            scheme.shuffle(drawn[rows], rng)
+        batch = np.empty((span.stop - span.start, scheme.size), dtype=np.int32)
+        # A seed for each arrangement makes them the same for any threads and batches.
+        seeds = rng.integers(2**64, size=len(batch), dtype=np.uint64)
+        parts = [
+            (batch[rows], seeds[rows]) for rows in spans(len(batch), _DRAW_CELLS / scheme.size)
+        ]
+        list(run_tasks(lambda part: scheme.draw(*part), parts))
+        if span.start == 0:
+            # The observed arrangement is row 0, so that it shares the null's arithmetic.
+            batch[0] = np.arange(scheme.size)
         yield batch

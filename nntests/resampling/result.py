@@ -16,10 +16,12 @@ class TestResult:
             combined score of its components.
         pvalue: The share of arrangements, the observed one included, at least as extreme.
         null_distribution: `statistic` for each random arrangement, or for all if `enumerated`.
-        components: One row for each scale, with its own `value`, its `score` against the null, and
-            the `pvalue` that it would have alone, which is not adjusted for the other rows.
+        components: One row for each scale, with its own `value`, a `score` that is roughly
+            minus the log of its tail probability, and the `pvalue` that it would have alone, which
+            is not adjusted for the other rows.
         method: The test and its statistic.
         enumerated: Whether every arrangement was tried, so that `pvalue` has no sampling error.
+        n: The rows that were used, over all samples.
     """
 
     statistic: float
@@ -28,6 +30,7 @@ class TestResult:
     components: pd.DataFrame
     method: str
     enumerated: bool
+    n: int
 
     __test__: ClassVar[bool] = False  # Or pytest would collect it from users' test files.
 
@@ -38,7 +41,7 @@ class TestResult:
     def undefined(cls) -> Self:
         """The result that `nan_policy="propagate"` gives for data with missing values."""
         components = pd.DataFrame({"value": [], "score": [], "pvalue": []})
-        return cls(np.nan, np.nan, np.empty(0), components, "missing values", False)
+        return cls(np.nan, np.nan, np.empty(0), components, "missing values", False, 0)
 
     @property
     def strongest(self) -> str | None:

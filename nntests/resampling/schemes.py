@@ -1,4 +1,4 @@
-"""Which rearrangements of the rows are equally likely under the null."""
+"""Sets of equally likely rearrangements of the rows, as permutations."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
+
+from ..kernels.shuffling import shuffle_runs
 
 
 class Scheme(Protocol):
@@ -16,49 +18,108 @@ class Scheme(Protocol):
     def count(self, limit: int) -> int:
         """The number of distinct arrangements, or any number above `limit` if there are more."""
 
-    def arrangements(self) -> Iterator[Sequence[int]]:
+    def arrangements(self) -> Iterator[np.ndarray]:
         """Each distinct arrangement once, the observed one first."""
 
-    def shuffle(self, rows: np.ndarray, rng: np.random.Generator) -> None:
-        """Rearrange each row of a batch of identity permutations, in place."""
+    def draw(self, out: np.ndarray, seeds: np.ndarray) -> None:
+        """Fill each row of `out` with the random arrangement that its seed stands for."""
+
+
+class Shuffle:
+    """Any order of the rows within each stratum.
+
+    Rows with the same `labels`, such as those of one sample, need not trade places with each other.
+    """
+
+    def __init__(self, strata: np.ndarray, labels: np.ndarray | None = None) -> None:
+        self.size = len(strata)
+        self._labels = np.arange(self.size) if labels is None else labels
+        self._order = np.lexsort((self._labels, strata))
+        self._in_order = bool((np.diff(self._order) > 0).all())
+        self._places = np.argsort(self._order)
+        self._starts = strata[self._order].searchsorted(strata[self._order])
+
+    def count(self, limit: int) -> int:
+        # The multinomial coefficient, a factor at a time: it never falls, so it can stop early.
+        labels, total, run = self._labels[self._order], 1, 0
+        for place, start in enumerate(self._starts):
+            run = run + 1 if place > start and labels[place] == labels[place - 1] else 1
+            total = total * int(place - start + 1) // run
+            if total > limit:
+                break
+        return total
+
+    def arrangements(self) -> Iterator[np.ndarray]:
+        strata = np.split(self._order, np.unique(self._starts)[1:])
+        mixed = [rows for rows in strata if self._labels[rows[0]] != self._labels[rows[-1]]]
+
+        def extend(permutation: np.ndarray, done: int) -> Iterator[np.ndarray]:
+            if done == len(mixed):
+                yield permutation.copy()
+                return
+            rows = mixed[done]
+            sizes = np.unique(self._labels[rows], return_counts=True)[1].tolist()
+            for hands in _deal(rows.tolist(), sizes):
+                permutation[rows] = hands
+                yield from extend(permutation, done + 1)
+
+        return extend(np.arange(self.size), 0)
+
+    def draw(self, out: np.ndarray, seeds: np.ndarray) -> None:
+        shuffle_runs(out, self._starts, seeds)
+        if not self._in_order:
+            out[:] = self._order[out.take(self._places, axis=1)]
+
+
+def _deal(rows: list[int], sizes: Sequence[int]) -> Iterator[tuple[int, ...]]:
+    """Every way to deal the rows into hands of the given sizes."""
+    if len(sizes) == 1:
+        yield tuple(rows)
+        return
+    for hand in itertools.combinations(rows, sizes[0]):
+        for rest in _deal(list(itertools.filterfalse(set(hand).__contains__, rows)), sizes[1:]):
+            yield hand + rest
+
+
+class Blocks:
+    """Moves whole blocks of rows, as `scheme` moves single rows.
+
+    `blocks` numbers each row's block. Blocks that `scheme` can swap must have the same size.
+    """
+
+    def __init__(self, blocks: np.ndarray, scheme: Scheme) -> None:
+        self.size, self._blocks, self._scheme = len(blocks), blocks, scheme
+        self._order = np.argsort(blocks, kind="stable")
+        self._starts = blocks[self._order].searchsorted(np.arange(scheme.size))
+        self._offsets = np.argsort(self._order) - self._starts[blocks]
+
+    def count(self, limit: int) -> int:
+        return self._scheme.count(limit)
+
+    def arrangements(self) -> Iterator[np.ndarray]:
+        return map(self._rows, self._scheme.arrangements())
+
+    def draw(self, out: np.ndarray, seeds: np.ndarray) -> None:
+        moves = np.empty((len(out), self._scheme.size), dtype=out.dtype)
+        self._scheme.draw(moves, seeds)
+        out[:] = self._rows(moves)
+
+    def _rows(self, moves: np.ndarray) -> np.ndarray:
+        return self._order[self._starts[moves][..., self._blocks] + self._offsets]
 
 
 @dataclass(frozen=True)
-class Shuffle:
-    """Any order of the rows."""
+class Shifts:
+    """Every circular shift. The small ones too: without them the shifts are not a group."""
 
     size: int
 
     def count(self, limit: int) -> int:
-        total = 1
-        for factor in range(2, self.size + 1):
-            total *= factor
-            if total > limit:
-                break
-        return total
+        return self.size
 
-    def arrangements(self) -> Iterator[Sequence[int]]:
-        return itertools.permutations(range(self.size))
+    def arrangements(self) -> Iterator[np.ndarray]:
+        return (np.roll(np.arange(self.size), shift) for shift in range(self.size))
 
-    def shuffle(self, rows: np.ndarray, rng: np.random.Generator) -> None:
-        rng.permuted(rows, axis=1, out=rows)
-
-
-@dataclass(frozen=True)
-class Split(Shuffle):
-    """Any choice of `first` rows for the first sample. Order within a sample does not count."""
-
-    first: int
-
-    def count(self, limit: int) -> int:
-        total = 1
-        for chosen in range(min(self.first, self.size - self.first)):
-            total = total * (self.size - chosen) // (chosen + 1)
-            if total > limit:
-                break
-        return total
-
-    def arrangements(self) -> Iterator[Sequence[int]]:
-        rows = range(self.size)
-        for chosen in itertools.combinations(rows, self.first):
-            yield (*chosen, *sorted(set(rows) - set(chosen)))
+    def draw(self, out: np.ndarray, seeds: np.ndarray) -> None:
+        shifts = (seeds % np.uint64(self.size)).astype(int)
+        out[:] = (np.arange(self.size) + shifts[:, None]) % self.size

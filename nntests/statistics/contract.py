@@ -11,11 +11,17 @@ import numpy as np
 class Component:
     """One column of a statistic's values: a k, a direction or a bandwidth.
 
-    Large values are evidence against the null; with `two_sided`, small values are too.
+    Large values are evidence against the null; with `two_sided`, small values are too. `weight`
+    is its share of the test's level, relative to the other components.
     """
 
     name: str
     two_sided: bool = False
+    weight: float = 1.0
+
+    def __post_init__(self) -> None:
+        if not 0 < self.weight < np.inf:
+            raise ValueError(f"weight must be a positive number, not {self.weight!r}.")
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,14 @@ import numpy as np
 from scipy.special import digamma, gammaln
 
 from ..inputs.points import Points
-from ..inputs.ties import dequantise, grid_steps, row_codes, rows_without_copies, tied_columns
+from ..inputs.ties import (
+    dequantise,
+    grid_steps,
+    point_masses,
+    row_codes,
+    rows_without_copies,
+    tied_columns,
+)
 from .neighbours import counts_inside, kth_radii
 from .scales import K, resolve_k
 from .tables import most_cells
@@ -132,9 +139,12 @@ def ksg_information(x: Points, y: Points, given: Points, k: K | None) -> float:
     if not (x.dimension and y.dimension) or _is_small_table(joined.values, joined.tied):
         return _summed_entropies(joined, neighbours)
     values = dequantise(joined.values, joined.tied, _THIN)
-    if joined.categorical.any():
-        levels = joined.values * joined.categorical
-        values = values + levels * _CATEGORY_STRETCH
+    if joined.tied.any():
+        # A point mass is set apart like a category, or its neighbours would count all of it.
+        spikes = point_masses(joined.values) * np.abs(values).max(axis=0).clip(
+            max=_CATEGORY_STRETCH
+        )
+        values = values + np.where(joined.categorical, joined.values, spikes) * _CATEGORY_STRETCH
     radii = kth_radii(values, neighbours, chebyshev=True)
     digammas = digamma(np.arange(1, len(values) + 1))
     xz, yz, z = (

@@ -13,7 +13,8 @@ from .scales import Ks, frozen_ks, resolve_ks
 from .space import Space, refuse_too_many_rows
 from .tables import table_codes, table_divergence
 
-_DIRECTIONS = ("D(x||y)", "D(y||x)", "sum")
+# The sum sees a shift, which is faint. Each direction sees a change of scale, which is not.
+_WEIGHTS = {"D(x||y)": 1.0, "D(y||x)": 1.0, "sum": 4.0}
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,11 @@ class KL:
         n, m = data.sizes
         ks = resolve_ks(self.k, min(n, m))
         refuse_too_many_rows(n + m, "KL", "a random subsample")
-        components = [Component(f"k={k}, {direction}") for k in ks for direction in _DIRECTIONS]
+        components = [
+            Component(f"k={k}, {name}", weight=weight)
+            for k in ks
+            for name, weight in _WEIGHTS.items()
+        ]
         if data.points.dimension == 0:
             return uninformative(components)
         if codes := table_codes(data.points):

@@ -5,7 +5,7 @@ from typing import Any
 
 from .contract import Statistic
 from .custom import FunctionStatistic
-from .default import AutoIndependence, AutoTwoSample
+from .default import Auto
 from .hsic import HSIC, DistanceCovariance
 from .kl import KL
 from .mi import KSG, MI
@@ -13,9 +13,9 @@ from .mmd import MMD, Energy
 
 StatisticLike = str | Statistic | Callable[..., Any]
 
-TWO_SAMPLE: dict[str, type] = {"auto": AutoTwoSample, "kl": KL, "mmd": MMD, "energy": Energy}
+TWO_SAMPLE: dict[str, type] = {"auto": Auto, "kl": KL, "mmd": MMD, "energy": Energy}
 INDEPENDENCE: dict[str, type] = {
-    "auto": AutoIndependence,
+    "auto": Auto,
     "mi": MI,
     "ksg": KSG,
     "hsic": HSIC,
@@ -42,10 +42,24 @@ def _find(
         statistic = known.get(name) or other[name]
     if isinstance(statistic, type):
         statistic = statistic()
-    if type(statistic) in other.values():
+    if type(statistic) in set(other.values()) - set(known.values()):
         raise ValueError(f"The statistic {type(statistic).__name__} {mismatch}; {choices}.")
     if hasattr(statistic, "prepare"):
         return statistic
     if callable(statistic):
         return FunctionStatistic(statistic)
     raise TypeError(f"{statistic!r} is not a statistic; {choices}.")
+
+
+def kind_of(statistic: Any) -> str:
+    """Which question a statistic answers, where the statistic alone says so."""
+    name = statistic.lower() if isinstance(statistic, str) else None
+    cls = statistic if isinstance(statistic, type) else type(statistic)
+    tables = {"two-sample": TWO_SAMPLE, "independence": INDEPENDENCE}
+    kinds = [kind for kind, known in tables.items() if name in known or cls in known.values()]
+    if len(kinds) != 1:
+        raise ValueError(
+            f"It is not clear whether {statistic!r} should compare samples or test independence; "
+            'pass nntests.Scenario(generate, kind="two-sample") or kind="independence".'
+        )
+    return kinds[0]

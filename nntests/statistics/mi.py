@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import digamma
 
+from ..inputs.points import Points
 from ..inputs.problems import Pair
 from ..inputs.ties import break_ties
 from ..kernels.joint import GUESS_BINS, Margins, block_radii, line_counts, plane_radii
 from ..kernels.selection import TINY
 from ..kernels.threads import spans
+from .conditional import conditional_information
 from .contract import Component, Prepared, uninformative
 from .estimators import log_ball_volume
 from .joint import common_unit, padded, shuffled, single_precision, sum_over_rows, sum_over_tiles
@@ -58,6 +60,7 @@ class KSG:
     """The estimator of Kraskov, Stögbauer and Grassberger (2004); eq. 11 of Gao et al. (2016).
 
     By default k is 4, or half the rows if that is fewer. Above sqrt(n) the test is two-sided.
+    In a conditional test it is the conditional form.
     """
 
     k: Ks | None = None
@@ -70,6 +73,11 @@ class KSG:
         ks, components = _scales(self.k, n)
         if not (dx and dy):
             return uninformative(components)
+        if data.given is not None:
+            x, y = (Space.of(points, chebyshev=True) for points in _untied(data))
+            z = Space.of(data.given, chebyshev=True)
+            scales = [conditional_information(x, y, z, int(k), np.arange(n)) for k in ks]
+            return Prepared(lambda batch: np.transpose([f(batch) for f in scales]), components)
         if codes := table_codes(data.x, data.y):
             return table_information(*codes)
         x, y = _untied_spaces(data, chebyshev=True)
@@ -84,9 +92,12 @@ def _scales(k: Ks | None, rows: int) -> tuple[np.ndarray, list[Component]]:
     return ks, [Component(f"k={k}", two_sided=bool(k * k > rows)) for k in ks]
 
 
+def _untied(data: Pair) -> tuple[Points, Points]:
+    return break_ties(data.x, data.tie_seed), break_ties(data.y, data.tie_seed + 1)
+
+
 def _untied_spaces(data: Pair, chebyshev: bool) -> tuple[Space, Space]:
-    x = Space.of(break_ties(data.x, data.tie_seed), chebyshev)
-    y = Space.of(break_ties(data.y, data.tie_seed + 1), chebyshev)
+    x, y = (Space.of(points, chebyshev) for points in _untied(data))
     unit = common_unit(x, y)
     return single_precision(x, unit), single_precision(y, unit)
 

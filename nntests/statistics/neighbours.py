@@ -16,7 +16,7 @@ _LARGE_K = 32
 _INSIDE = 1 - 1e-9
 
 
-def _build(values: np.ndarray) -> tuple[Tree, np.ndarray]:
+def build_tree(values: np.ndarray) -> tuple[Tree, np.ndarray]:
     """The tree, and the row that stands at each place in its leaves."""
     size, dimension = values.shape
     leaves = -(-size // LEAF)
@@ -64,8 +64,8 @@ def kth_radii(
         refuse_too_many_rows(len(values), f"k={k}", 'k="sqrt" or less, or a random subsample')
         radii = kth_by_partition(_plain_space(values, chebyshev), np.array([rank]), queries)[0]
     else:
-        tree, order = _build(values)
-        asked, order = (tree, order) if queries is None else _build(queries)
+        tree, order = build_tree(values)
+        asked, order = (tree, order) if queries is None else build_tree(queries)
         parts = run_tasks(
             lambda leaves: kth_distances(tree, asked.leaves[leaves], rank, chebyshev),
             _leaf_tasks(asked, len(values), rank),
@@ -115,7 +115,7 @@ def counts_inside(values: np.ndarray, radii: np.ndarray) -> np.ndarray:
     radii = radii * _INSIDE
     if dimension == 1:
         return _counts_on_a_line(values[:, 0], radii)
-    tree, order = _build(values)
+    tree, order = build_tree(values)
     padded = np.zeros((len(tree.leaves), LEAF))
     padded.flat[:size] = radii[order]
     parts = run_tasks(

@@ -64,7 +64,7 @@ def resolve_ks(ks: Ks | None, rows: int) -> np.ndarray:
     return np.unique([resolve_k(k, rows) for k in several])
 
 
-def ladder(rows: int) -> tuple[int, ...]:
-    """1, 2, 4 ... and half of `rows`."""
-    half = rows // 2
-    return (*(2**power for power in range(half.bit_length()) if 1.5 * 2**power <= half), half)
+def ladder(largest: int) -> np.ndarray:
+    """1, 2, 4 ... and `largest`."""
+    powers = 2 ** np.arange(largest.bit_length())
+    return np.append(powers[1.5 * powers <= largest], largest)

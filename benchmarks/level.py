@@ -1,0 +1,171 @@
+"""Level and power with confounders and dependent rows, at 0.05 with 199 resamples.
+
+    python benchmarks/level.py conditional [RUNS [PEER_RUNS]]
+    python benchmarks/level.py rows [RUNS]
+
+Peers come from `pip install ".[peers]"`. They are slow, so they see the first PEER_RUNS data sets.
+"""
+
+import sys
+import warnings
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from scipy import signal
+
+import nntests as nt
+
+N, RESAMPLES = 500, 199
+
+
+def confounded(d, means, link=None, noise=0.5, spread=lambda z: 1):
+    """x and y follow `means` of z. With a `link`, y also follows x's noise."""
+
+    def generate(n, rng):
+        z, (u, v) = rng.normal(size=(n, d)), rng.normal(size=(2, n))
+        v = v + (link(u, z) if link else 0)
+        x_mean, y_mean = means(z)
+        return np.c_[x_mean + noise * spread(z) * u, z], y_mean + noise * spread(z) * v
+
+    return generate
+
+
+def linear(z):
+    return (z.sum(axis=1) / np.sqrt(z.shape[1]),) * 2
+
+
+def curved(z):
+    return (np.sin(2 * z[:, 0]) + z[:, 1 % z.shape[1]] ** 2 / 2,) * 2
+
+
+def joint(z):
+    return np.sin(z.sum(axis=1)) + z[:, 0] * z[:, -1] / 2, np.tanh(z.sum(axis=1)) + z[:, 0] * z[
+        :, -1
+    ]
+
+
+def fanning(z):
+    return np.exp(linear(z)[0] / 2)
+
+
+def skewed(n, rng):
+    xz, y = confounded(2, linear)(n, rng)
+    return np.exp(xz), np.exp(y)
+
+
+def binary(n, rng):
+    z = rng.normal(size=(n, 2))
+    x, y = 1.5 * z.sum(axis=1) > rng.logistic(size=(2, n))
+    return np.c_[x, z], 1.0 * y
+
+
+def grouped(n, rng):
+    group = rng.integers(0, 5, n)
+    x, y = group + (1 + group) * rng.exponential(size=(2, n))
+    return np.c_[x, group], y
+
+
+NULLS = {
+    **{f"linear, d = {d}": confounded(d, linear) for d in (1, 3, 5)},
+    "z + 0.1 noise": confounded(1, linear, noise=0.1),
+    **{f"curved, d = {d}": confounded(d, curved) for d in (1, 3)},
+    "interacting, d = 3": confounded(3, joint),
+    **{f"heteroscedastic, d = {d}": confounded(d, linear, spread=fanning) for d in (1, 3)},
+    "log-normal, d = 2": skewed,
+    "binary x and y, d = 2": binary,
+    "five groups": grouped,
+}
+ALTERNATIVES = {
+    "linear link, d = 1": confounded(1, linear, lambda u, z: 0.13 * u),
+    "linear link, d = 5": confounded(5, linear, lambda u, z: 0.13 * u),
+    "linear link, curved d = 3": confounded(3, curved, lambda u, z: 0.13 * u),
+    "square link, d = 3": confounded(3, linear, lambda u, z: 0.13 * u**2),
+    "wavy link, d = 1": confounded(1, curved, lambda u, z: 0.3 * np.sin(3 * u)),
+    "link that flips with z": confounded(1, linear, lambda u, z: 0.17 * u * z[:, 0]),
+}
+
+
+def ours(xz, y, rng):
+    return nt.independence_test(xz[:, 0], y, given=xz[:, 1:], n_resamples=RESAMPLES, rng=rng)
+
+
+def causal_learn(method, xz, y):
+    from causallearn.utils.cit import CIT
+
+    return CIT(np.c_[y, xz], method)(0, 1, list(range(2, xz.shape[1] + 1)))
+
+
+def cmiknn(xz, y):
+    from tigramite.independence_tests.cmiknn import CMIknn
+
+    test = CMIknn(sig_samples=39, workers=1, seed=0)
+    return test.run_test_raw(xz[:, :1], y[:, None], xz[:, 1:])[1]
+
+
+def autoregressive(n, rng):
+    return signal.lfilter([np.sqrt(1 - 0.81)], [1, -0.9], rng.normal(size=n + 100))[100:]
+
+
+def clustered(ids, rng):
+    return rng.normal(size=ids.max() + 1)[ids] + rng.normal(size=len(ids))
+
+
+def dependent_rows(question, design, n, rng, effect):
+    """x, y and the design, packed so that `power` can pass them on."""
+    if design == "Serial":
+        permute, (x, y) = nt.Serial(), (autoregressive(n, rng) for _ in "xy")
+    elif design == "Within":
+        strata = rng.integers(0, 10, (2, n))
+        if question == "independence":
+            strata[1] = strata[0]
+        else:
+            strata[1] = np.maximum(strata[1], strata[0])
+        x, y = strata + rng.normal(size=(2, n))
+        permute = nt.Within(strata[0] if question == "independence" else tuple(strata))
+    else:
+        sizes = np.full((2, 30), 8) if design == "Clusters, equal" else rng.integers(2, 16, (2, 30))
+        first, second = (np.repeat(np.arange(30), part) for part in sizes)
+        second = first if question == "independence" else second + 30
+        x, y = clustered(first, rng), clustered(second, rng)
+        permute = nt.Clusters(first if question == "independence" else (first, second))
+    return (x, permute), y + effect * (x if question == "independence" else 1)
+
+
+def run_rows(question, respect, packed, y, rng):
+    test = nt.independence_test if question == "independence" else nt.two_sample_test
+    with warnings.catch_warnings(action="ignore", category=nt.SerialDependenceWarning):
+        return test(
+            packed[0], y, permute=packed[1] if respect else None, n_resamples=RESAMPLES, rng=rng
+        )
+
+
+def conditional(runs=500, peer_runs=0):
+    cases = [nt.Scenario(draw, name=name, n=N) for name, draw in (NULLS | ALTERNATIVES).items()]
+    tables = [nt.power({"nntests": ours}, cases, runs=runs, rng=0)]
+    if peer_runs:
+        peers = {name: partial(causal_learn, name) for name in ("fisherz", "kci")}
+        tables.append(nt.power(peers | {"CMIknn": cmiknn}, cases, runs=peer_runs, rng=0))
+    table = pd.concat(tables).pivot_table("power", "scenario", "test", sort=False)
+    table.loc["mean power"] = table.loc[list(ALTERNATIVES)].mean()
+    return table
+
+
+def rows(runs=500):
+    effects = {"Serial": (0.4, 0.8), "Within": (0.15, 0.2)}
+    records = []
+    for design in ("Serial", "Clusters, equal", "Clusters, unequal", "Within"):
+        for place, question in enumerate(("independence", "two-sample")):
+            effect = effects.get(design, (0.3, 0.8))[place]
+            case = nt.Scenario(partial(dependent_rows, question, design), name=design, n=N)
+            tests = [partial(run_rows, question, respect) for respect in (True, False)]
+            found = nt.power(dict(enumerate(tests)), case, effect=[0, effect], runs=runs, rng=0)
+            level, ignored, power, _ = found["power"]
+            records.append((design, question, level, ignored, effect, power))
+    columns = ["design", "test", "level", "level if ignored", "effect", "power"]
+    return pd.DataFrame(records, columns=columns).set_index(["design", "test"])
+
+
+if __name__ == "__main__":
+    study = {"conditional": conditional, "rows": rows}[sys.argv[1]]
+    print(study(*map(int, sys.argv[2:])).round(3).to_string())

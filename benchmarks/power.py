@@ -1,0 +1,58 @@
+"""The default tests against their rivals at level 0.05, on the same data sets.
+
+    python benchmarks/power.py [RUNS [PART ...]]
+
+The parts are catalogue, held-out, level and mgc; by default all. Each test has 499 resamples.
+"""
+
+import sys
+
+from held_out import HELD_OUT
+from rivals import RIVALS, mgc
+
+import nntests as nt
+
+OPTIONS = {"n_resamples": 499, "rng": 2026}
+MGC_SUBSET = ["linear", "quadratic", "slow wave", "circle", "spiral", "linear, 5 + 5 columns"]
+
+
+def wide(table):
+    return table.pivot_table("power", "scenario", "test", sort=False)
+
+
+def show(table):
+    print(table.to_csv(sep="|", float_format="%.3f"), flush=True)
+
+
+def contest(scenarios, runs):
+    for kind, rivals in RIVALS.items():
+        chosen = [scenario for scenario in scenarios if scenario.kind == kind]
+        table = wide(nt.power({"default": "auto", **rivals}, chosen, runs=runs, **OPTIONS))
+        shortfall = table[list(rivals)].max(axis=1) - table["default"]
+        table.loc["mean"] = means = table.mean()
+        show(table)
+        median, best = next(iter(rivals)), means[list(rivals)].idxmax()
+        print(f"above {median}: {means['default'] - means[median]:.3f}")
+        print(f"above the best rival, {best}: {means['default'] - means[best]:.3f}")
+        print(f"largest shortfall: {shortfall.max():.3f} ({shortfall.idxmax()})\n", flush=True)
+
+
+def level(runs):
+    table = wide(nt.power("auto", nt.scenarios(), null=True, runs=runs, **OPTIONS))
+    table.loc["mean"] = table.mean()
+    show(table)
+
+
+if __name__ == "__main__":
+    runs = int(sys.argv[1]) if sys.argv[1:] else 500
+    parts = {
+        "catalogue": lambda: contest(nt.scenarios().values(), runs),
+        "held-out": lambda: contest(HELD_OUT, runs),
+        "level": lambda: level(runs),
+        "mgc": lambda: show(
+            wide(nt.power({"default": "auto", "MGC": mgc}, MGC_SUBSET, runs=runs, **OPTIONS))
+        ),
+    }
+    for part in sys.argv[2:] or parts:
+        print(f"# {part}")
+        parts[part]()

@@ -1,0 +1,27 @@
+"""Tells MNIST twos from threes in 784 dimensions, and finds two proteins dependent.
+
+    python examples/digits_and_proteins.py DATA_FOLDER
+
+The folder holds mnist/mnist_2_3.npz and sachs/sachs.csv; docs/data.md describes them.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import nntests as nt
+
+data = Path(sys.argv[1])
+
+mnist = np.load(data / "mnist" / "mnist_2_3.npz")
+pixels = mnist["images"].reshape(-1, 784)
+twos, threes = pixels[mnist["labels"] == 2], pixels[mnist["labels"] == 3]
+print("500 twos against 500 threes:", nt.two_sample_test(twos, threes, rng=0))
+print("10 twos against 10 threes:  ", nt.two_sample_test(twos[:10], threes[:10], rng=0))
+print("250 twos against 250 others:", nt.two_sample_test(twos[::2], twos[1::2], rng=0))
+
+cells = pd.read_csv(data / "sachs" / "sachs.csv").query("condition == 'cd3cd28'")
+print(f"raf and mek in {len(cells)} cells:", nt.independence_test(cells.raf, cells.mek, rng=0))
+print(f"their mutual information: {nt.mutual_information(cells.raf, cells.mek):.2f} nats")

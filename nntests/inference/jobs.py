@@ -1,0 +1,34 @@
+"""Spreads independent jobs over joblib's workers: processes by default, or a cluster."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import joblib
+
+from ..kernels.threads import run_tasks, running, worker_count
+
+Job = TypeVar("Job")
+Outcome = TypeVar("Outcome")
+
+
+def _alone(work: Callable[[Job], Outcome], job: Job) -> Outcome:
+    with running(1, False):  # The cores are shared out between jobs already.
+        return work(job)
+
+
+def run_jobs(
+    work: Callable[[Job], Outcome],
+    jobs: Sequence[Job],
+    label: str,
+    n_jobs: int | None,
+    progress: bool | None,
+) -> list[Outcome]:
+    """Each job's outcome, in order. A job carries its own seed, so it can run anywhere."""
+    workers = worker_count(n_jobs)
+    if n_jobs is None and type(joblib.parallel.get_active_backend()[0]).__name__ != "LokyBackend":
+        workers = -1  # The user chose a backend, which knows how many workers it has.
+    outcomes = joblib.Parallel(workers if len(jobs) > 1 else 1, return_as="generator")(
+        joblib.delayed(_alone)(work, job) for job in jobs
+    )
+    with running(1, progress):
+        return list(run_tasks(lambda _: next(outcomes), jobs, label))

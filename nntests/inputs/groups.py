@@ -1,0 +1,56 @@
+"""Lines up a column of strata or cluster ids with the rows of the data."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .door import MissingValuesError, NanPolicy, Origin
+from .frames import read
+
+
+def group_codes(
+    name: str, ids: Any, origins: tuple[Origin, ...], nan_policy: NanPolicy
+) -> np.ndarray:
+    """A code for each complete row of the stacked samples, or -1 where its id is missing.
+
+    `ids` has a row for each row of the data, or is a sequence of such ids for each sample.
+    """
+    one_each = isinstance(ids, list | tuple) and len(ids) == len(origins) > 1
+    if one_each and all(np.ndim(part) for part in ids):
+        parts = [_aligned(name, part, (origin,)) for part, origin in zip(ids, origins, strict=True)]
+        frame = pd.concat([part.set_axis(range(part.shape[1]), axis=1) for part in parts])
+    else:
+        frame = _aligned(name, ids, origins)
+    frame = frame[np.concatenate([origin.complete for origin in origins])]
+    missing = frame.isna().any(axis=1).to_numpy()
+    if missing.any() and nan_policy != "omit":
+        raise MissingValuesError(
+            f"{name} has {missing.sum()} missing values (first in row "
+            f'{frame.index[missing].tolist()[0]!r}); pass nan_policy="omit" to drop those rows.'
+        )
+    columns = np.array([pd.factorize(column)[0] for _, column in frame.items()])
+    return np.where(missing, -1, np.unique(columns, axis=1, return_inverse=True)[1].ravel())
+
+
+def _aligned(name: str, ids: Any, origins: tuple[Origin, ...]) -> pd.DataFrame:
+    argument = read(name, ids)
+    frame, sizes = argument.frame, [len(origin.index) for origin in origins]
+    if len(origins) > 1 and set(sizes) == {len(frame)}:  # Matched samples share their ids.
+        return pd.concat([_aligned(name, ids, (origin,)) for origin in origins])
+    wanted = origins[0].index.append([origin.index for origin in origins[1:]])
+    labelled = argument.labelled_rows and all(origin.labelled for origin in origins)
+    if labelled and not frame.index.equals(wanted):
+        if wanted.is_unique and frame.index.is_unique and wanted.isin(frame.index).all():
+            return frame.loc[wanted]
+        if len(origins) == 1 or not frame.index.equals(pd.RangeIndex(len(frame))):
+            raise ValueError(
+                f"The row labels of {name} are not those of the data; give both the same labels, "
+                "or pass .to_numpy() to match rows by position."
+            )
+    if len(frame) != len(wanted):
+        raise ValueError(
+            f"{name} has {len(frame)} rows but the data has {' + '.join(map(str, sizes))}; "
+            "give one for each row."
+        )
+    return frame

@@ -1,0 +1,81 @@
+"""How far the dependence between consecutive rows reaches."""
+
+import inspect
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from scipy import fft
+
+from ..inputs.points import Points
+from ..statistics.features import normal_scores, numeric_columns, standardised
+
+_FORGOTTEN = 0.15
+_NOTABLE = 0.3
+# Differences of white noise around a smooth curve have an autocorrelation of -0.5.
+_ROUGH = -0.35
+_MOST_COLUMNS = 64
+
+
+class SerialDependenceWarning(UserWarning):
+    """The rows look like a time series, but the test treats them as independent."""
+
+
+def memory(values: np.ndarray, categorical: np.ndarray) -> int:
+    """The lags until no column's level or spread is still autocorrelated."""
+    scores = normal_scores(numeric_columns(values, categorical))
+    series, size = standardised(np.vstack([scores, np.abs(scores)])), len(values)
+    spectrum = np.abs(fft.rfft(series, 2 * size)) ** 2
+    correlations = fft.irfft(spectrum)[:, 1:size] / size
+    return int(np.argmax(correlations < _FORGOTTEN, axis=1).max())
+
+
+def _lag_one(series: np.ndarray) -> np.ndarray:
+    series = standardised(series)
+    return np.einsum("ci,ci->c", series[:, 1:], series[:, :-1]) / series.shape[1]
+
+
+def _looks_serial(values: np.ndarray, sorted_table: bool) -> bool:
+    series = np.arcsinh(values.T[:_MOST_COLUMNS])
+    size, columns = len(values), max(1, len(series))
+    serial = _lag_one(series) > max(_NOTABLE, (3.5 + np.sqrt(np.log(columns))) / np.sqrt(size))
+    if sorted_table and serial.any():
+        # Sorting by one column makes related columns drift, with independent noise on top.
+        serial &= _lag_one(np.diff(series)) > _ROUGH
+    return bool(serial.any())
+
+
+def _sorted_columns(values: np.ndarray) -> np.ndarray:
+    steps = np.diff(values[:, :_MOST_COLUMNS], axis=0)
+    return np.flatnonzero(((steps >= 0).all(axis=0) | (steps <= 0).all(axis=0)) & steps.any(axis=0))
+
+
+def warn_if_samples_are_serial(points: Points, sizes: Sequence[int]) -> None:
+    for values in np.split(points.values, np.cumsum(sizes)[:-1]):
+        keys = _sorted_columns(values)
+        if _looks_serial(np.delete(values, keys, axis=1), len(keys) > 0):
+            return _warn("a sample")
+
+
+def warn_if_both_are_serial(x: Points, y: Points) -> None:
+    """Shuffling is right if either variable's rows are independent."""
+    x_sorted, y_sorted = (len(_sorted_columns(points.values)) > 0 for points in (x, y))
+    if _looks_serial(x.values, y_sorted and not x_sorted) and _looks_serial(
+        y.values, x_sorted and not y_sorted
+    ):
+        _warn("both x and y")
+
+
+def _warn(where: str) -> None:
+    package = str(Path(__file__).parents[1])
+    frame, depth = inspect.currentframe(), 1
+    while frame and frame.f_code.co_filename.startswith(package):
+        frame, depth = frame.f_back, depth + 1
+    warnings.warn(
+        f"Consecutive rows of {where} are alike, which can make the p-value far too small. For a "
+        "time series pass permute=nntests.Serial(); for repeated measures, nntests.Clusters(ids). "
+        "If the rows are independent and merely sorted, the p-value is right.",
+        SerialDependenceWarning,
+        stacklevel=depth,
+    )

@@ -1,0 +1,81 @@
+"""Functions of one variable's rows that the default statistic looks along.
+
+Each array holds one function in each row, with mean zero and, unless it is constant, variance one.
+None looks at the other variable or at the samples' labels, which keeps the test exact.
+"""
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+MOST_LEVELS = 64
+# Rank polynomials oscillate evenly in the normal score divided by this. Above 1, they reach
+# into the tails, where a change of scale or shape shows.
+_STRETCH = 1.5
+_FASTEST_WAVE = 26
+
+
+def standardised(functions: np.ndarray) -> np.ndarray:
+    centred = functions - functions.mean(axis=-1, keepdims=True)
+    spread = np.sqrt(np.einsum("...i,...i", centred, centred) / centred.shape[-1])[..., None]
+    centred *= np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-6)
+    return centred
+
+
+def indicators(codes: np.ndarray) -> np.ndarray:
+    """One for each of the commonest levels. Two levels need only one."""
+    levels, counts = np.unique(codes, return_counts=True)
+    common = levels[np.argsort(-counts, kind="stable")[: 1 if len(levels) == 2 else MOST_LEVELS]]
+    return (codes == common[:, None]).astype(float)
+
+
+def numeric_columns(values: np.ndarray, categorical: np.ndarray) -> np.ndarray:
+    """(column, row), with each categorical column replaced by indicators."""
+    return np.vstack([values.T[~categorical], *map(indicators, values.T[categorical])])
+
+
+def normal_scores(columns: np.ndarray) -> np.ndarray:
+    """The normal quantile of each value's rank. Tied values share their mean rank."""
+    size = columns.shape[1]
+    quantiles = ndtri(np.arange(2 * size + 1) / (2 * size))
+    scores = np.empty(columns.shape)
+    for column, order, out in zip(columns, columns.argsort(axis=1), scores, strict=True):
+        line = column[order]
+        out[order] = quantiles[line.searchsorted(line) + line.searchsorted(line, "right")]
+    return scores
+
+
+def rank_polynomials(scores: np.ndarray, degree: int) -> np.ndarray:
+    """(degree, column, row): orthonormal curves in the ranks, each with one more turn.
+
+    A column with L levels has L - 1 of them, and zeros after that.
+    """
+    variable = -np.cos(np.pi * ndtr(scores / _STRETCH))
+    curves = np.empty((degree, *scores.shape), dtype=np.float32)
+    before, last = np.zeros_like(variable), np.ones_like(variable)
+    for out in curves:
+        following = variable * last
+        for known in (before, last):
+            following -= known * (np.einsum("ci,ci->c", following, known) / len(known[0]))[:, None]
+        before, last = last, standardised(following)
+        out[:] = last
+    return curves
+
+
+def principal_components(functions: np.ndarray, most: int) -> np.ndarray:
+    """The leading ones, each with the variance that it explains."""
+    count, size = functions.shape
+    if count == 1:
+        return functions
+    wide = count > size
+    variances, axes = np.linalg.eigh(functions.T @ functions if wide else functions @ functions.T)
+    kept = np.flatnonzero(variances > 1e-9 * variances[-1])[::-1][:most]
+    return (axes[:, kept] * np.sqrt(variances[kept])).T if wide else axes[:, kept].T @ functions
+
+
+def waves(column: np.ndarray) -> np.ndarray:
+    """Cosines and sines, in pairs, of the values themselves: ranks would blur the phase."""
+    low, high = np.sort(column)[[len(column) // 50, -1 - len(column) // 50]]
+    position = np.clip((column - low) / (high - low or 1), -3, 4).astype(np.float32)
+    cycles = np.arange(2, np.clip(len(column) / 4, 2.5, _FASTEST_WAVE), 0.5, dtype=np.float32)
+    angles = np.outer(2 * np.pi * cycles, position)
+    return standardised(np.stack([np.cos(angles), np.sin(angles)], axis=1).reshape(-1, len(column)))

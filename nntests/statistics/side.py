@@ -1,0 +1,118 @@
+"""One variable as the default statistic sees it: where to look, and what to look for."""
+
+import numpy as np
+
+from ..inputs.points import Points
+from ..inputs.ties import row_codes
+from ..kernels.local import FEATURE_BLOCK, squared_projections
+from ..kernels.threads import serial_blas
+from . import features
+from .neighbourhoods import Neighbourhoods, tree_order
+from .space import Space
+
+HIGHEST_DEGREE = 8
+_MOST_LEADS = 8
+_MOST_AXES = 256
+_MOST_WAVE_COLUMNS = 3
+
+
+class Directions:
+    """Standardised functions of the fixed variable, laid out for the kernel."""
+
+    def __init__(self, *groups: np.ndarray) -> None:
+        self._ends = np.cumsum([len(group) for group in groups])
+        size = groups[0].shape[1]
+        blocks = -(-self._ends[-1] // FEATURE_BLOCK)
+        self._blocks = np.zeros((blocks, size, FEATURE_BLOCK), dtype=np.float32)
+        for place, function in enumerate(row for group in groups for row in group):
+            self._blocks[place // FEATURE_BLOCK, :, place % FEATURE_BLOCK] = function
+        self._blocks /= np.sqrt(size)
+
+    def __len__(self) -> int:
+        return int(self._ends[-1])
+
+    def squares(self, responses: np.ndarray) -> list[np.ndarray]:
+        """For each group, (response, function, permutation): n times the squared correlation."""
+        return np.split(squared_projections(self._blocks, responses), self._ends, axis=1)[:-1]
+
+
+class Side:
+    """Arrays of functions list the rows in `order`; `as_responses` undoes that."""
+
+    def __init__(self, points: Points, seed: int, strata: np.ndarray | None) -> None:
+        self._strata = None if strata is None else np.unique(strata, return_inverse=True)[1]
+        # Shuffling first keeps the rows' positions, which reveal the labels, out of every tie.
+        self._shuffle = np.random.default_rng(seed).permutation(len(points))
+        self._cells = _few_cells(points)
+        self.order = self._shuffle
+        if self._cells is None:
+            self.order = self._shuffle[tree_order(points.values[self._shuffle])]
+        self._places = np.argsort(self.order)
+        self._points, self._values = points, points.values[self.order]
+        self._raw_scores = features.normal_scores(
+            features.numeric_columns(self._values, points.categorical)
+        )
+        self.scores = features.standardised(self._raw_scores)
+        with serial_blas:
+            self._axes = features.principal_components(self.scores, _MOST_AXES)
+        levels = HIGHEST_DEGREE + 1 if self._cells is None else self._cells.max() + 1
+        self.degree = 1 if points.categorical.all() else int(min(HIGHEST_DEGREE, levels - 1))
+        self.neighbourhoods = None
+        if self._cells is None:
+            self.neighbourhoods = Neighbourhoods(Space(self._values.T.copy(), points.caps))
+
+    def keep_axes(self, count: int) -> None:
+        """Replace the columns by their leading principal components."""
+        self.scores = self._axes[:count] / np.sqrt(np.mean(self._axes[:count] ** 2))
+        self._raw_scores = features.normal_scores(self.scores)
+
+    def curves(self, degree: int) -> np.ndarray:
+        return features.rank_polynomials(self._raw_scores, min(degree, self.degree))
+
+    def as_responses(self, functions: np.ndarray) -> np.ndarray:
+        """Centred within any strata, so that what permuting cannot change adds nothing."""
+        responses = functions.astype(np.float32).take(self._places, axis=1)
+        if self._strata is not None:
+            sizes = np.bincount(self._strata)
+            for response in responses:
+                response -= (np.bincount(self._strata, response) / sizes)[self._strata]
+        return responses
+
+    def leads(self) -> np.ndarray:
+        """The few main directions of the rows, with a total variance of one."""
+        leads = self._axes[:_MOST_LEADS]
+        return leads / np.sqrt(np.sum(leads**2) / leads.shape[1])
+
+    def closeness_spread(self, floor: float) -> float:
+        """How much log2(floor + d²) varies between pairs of rows taken at random."""
+        gaps = np.diff(self.leads()[:, self._places[self._shuffle]], axis=1)
+        return max(float(np.log2(floor + np.sum(gaps**2, axis=0)).std()), 0.1)
+
+    def summaries(self, curves: np.ndarray) -> dict[str, np.ndarray]:
+        """Functions of all columns at once, by the name of the component that uses them."""
+        found, size = {}, len(self.order)
+        if self._points.dimension > 1:
+            axes = features.standardised(self._axes[: max(1, size // 4)])
+            found["decorrelated trend"] = axes
+            found["covariance"] = features.standardised(axes**2)
+            if self._cells is not None:
+                found["cells"] = features.standardised(features.indicators(self._cells[self.order]))
+        if len(curves) > 1:
+            found["spread"] = features.standardised(curves[1].sum(axis=0, keepdims=True))
+        if self.neighbourhoods and self.neighbourhoods.log_radii is not None:
+            ranked = features.normal_scores(self.neighbourhoods.log_radii[None])
+            found["density"] = features.standardised(ranked)
+            numeric = self._values.T[~self._points.categorical]
+            if 0 < len(numeric) <= _MOST_WAVE_COLUMNS:
+                found["period"] = np.vstack([features.waves(column) for column in numeric])
+        return found
+
+
+def _few_cells(points: Points) -> np.ndarray | None:
+    """The rows' cells, if there are so few that curves describe them fully."""
+    one_category = points.dimension == 1 and points.categorical[0]
+    most = features.MOST_LEVELS if one_category else HIGHEST_DEGREE + 1
+    if len(np.unique(points.values[:, 0])) > most:
+        return None
+    codes = row_codes(points.values)
+    return codes if codes.max() < most else None

@@ -1,0 +1,164 @@
+"""The default statistic's components for two variables. docs/methods.md gives the formulas."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..kernels.local import gathered, pair_closeness, partner_lanes
+from ..kernels.simd import WIDTH
+from .side import HIGHEST_DEGREE, Directions, Side
+
+# Shares of the level, in about per cent. A trend gets the most because there the best possible
+# test is hard to match; other effects stand out clearly in the view that suits them.
+_WEIGHTS = {
+    "trend": 34,
+    "trend, one column": 4,
+    "decorrelated trend": 6,
+    "curve": 3,
+    "spread": 3,
+    "shared spread": 1.5,
+    "density": 3,
+    "covariance": 2,
+    "cells": 10,
+    "period": 1.5,
+    "dense spots": 2,
+    "one spot": 2,
+    "close pairs": 15,
+}
+_SHAPE_WEIGHTS = {2: (5, 2), 4: (5, 2), 8: (2, 0.5)}  # By degree: all columns, one column.
+_BALL_WEIGHTS = {1: 0.5, 2: 2, 4: 5, 8: 2, 16: 1.5}
+_CLOSENESS_FLOOR = 0.01
+_MOST_CURVE_PAIRS = 4096
+_MOST_WIDE_COLUMNS = 64
+
+Terms = Iterator[tuple[str, float, np.ndarray]]
+
+
+def _tied(squares: np.ndarray) -> np.ndarray:
+    """Arrangements of discrete data that tie must not be told apart by float32 rounding."""
+    return squares.astype(float).round(4)
+
+
+class Views:
+    """Column against column, then each side's rows against the other's leading directions."""
+
+    def __init__(self, x: Side, y: Side, suffixes: tuple[str, str]) -> None:
+        if min(len(x.scores), len(y.scores)) > _MOST_WIDE_COLUMNS:
+            x.keep_axes(2 * _MOST_WIDE_COLUMNS)
+            y.keep_axes(2 * _MOST_WIDE_COLUMNS)
+        self.pairs, degree = len(x.scores) * len(y.scores), HIGHEST_DEGREE
+        while (
+            degree > 2
+            and self.pairs * min(degree, x.degree) * min(degree, y.degree) > _MOST_CURVE_PAIRS
+        ):
+            degree //= 2
+        x_curves, y_curves = x.curves(degree), y.curves(degree)
+        self.looks = [
+            _Look(x, x.summaries(x_curves), y, suffixes[0], invert=False),
+            _Look(y, y.summaries(y_curves), x, suffixes[1], invert=True),
+        ]
+        # Moving the side with fewer functions is cheaper, and gives the same values.
+        self.flipped = x_curves.size < y_curves.size
+        if self.flipped:
+            x, y, x_curves, y_curves = y, x, y_curves, x_curves
+        size = len(x.order)
+        self.shape = (*y_curves.shape[:2], *x_curves.shape[:2])
+        self.trends = Directions(x.scores), y.as_responses(y.scores)
+        self.curves = (
+            Directions(x_curves.reshape(-1, size)),
+            y.as_responses(y_curves.reshape(-1, size)),
+        )
+        self.spreads = None
+        if min(len(x_curves), len(y_curves)) > 1:
+            self.spreads = (
+                Directions(x_curves[1].sum(axis=0, keepdims=True) / np.sqrt(len(x.scores))),
+                y.as_responses(y_curves[1].sum(axis=0, keepdims=True) / np.sqrt(len(y.scores))),
+            )
+        self.cells = size * max(4, len(self.curves[1]) // 4) + int(np.prod(self.shape))
+
+    def terms(self, batch: np.ndarray) -> Terms:
+        active = [look for look in self.looks if look.has_terms]
+        partners = {
+            look.invert: partner_lanes(batch, look.order, look.invert)
+            for look in self.looks
+            if look.has_terms or look.invert == self.flipped
+        }
+        yield from self._column_terms(partners[self.flipped])
+        closeness = []
+        for look in active:
+            leads = gathered(look.leads, partners[look.invert])
+            for name, weight, values in look.terms(leads):
+                yield name + look.suffix, weight / len(active), values
+            if look.neighbourhoods:
+                closeness.append(look.closeness(leads))
+        if closeness:
+            yield f"k={self.looks[0].pair_k}, close pairs", _WEIGHTS["close pairs"], sum(closeness)
+
+    def _column_terms(self, partners: np.ndarray) -> Terms:
+        def squares(directions: Directions, responses: np.ndarray) -> np.ndarray:
+            return directions.squares(gathered(responses, partners))[0]
+
+        def merged(name: str, weights: tuple[float, float], by_pair: np.ndarray) -> Terms:
+            if self.pairs == 1:
+                yield name, sum(weights), _tied(by_pair[0, 0])
+                return
+            yield name, weights[0], _tied(by_pair.mean(axis=(0, 1), dtype=float))
+            yield f"{name}, one column", weights[1], _tied(by_pair.max(axis=(0, 1)))
+
+        weights = _WEIGHTS["trend"], _WEIGHTS["trend, one column"]
+        yield from merged("trend", weights, squares(*self.trends))
+        degrees = self.shape[0], self.shape[2]
+        if max(degrees) == 1:
+            return
+        grid = squares(*self.curves).reshape(*self.shape, len(partners) * WIDTH)
+        for degree, weights in _SHAPE_WEIGHTS.items():
+            if degree // 2 < max(degrees):
+                by_pair = grid[:degree, :, :degree].mean(axis=(0, 2))
+                yield from merged(f"shape, degree {degree}", weights, by_pair)
+        if self.spreads:
+            yield "shared spread", _WEIGHTS["shared spread"], _tied(squares(*self.spreads)[0, 0])
+            curves = grid[0, :, :4], grid[:4, :, 0]
+            for look, curve in zip(self.looks[:: 1 - 2 * self.flipped], curves, strict=True):
+                yield (
+                    "curve" + look.suffix,
+                    _WEIGHTS["curve"] / 2,
+                    _tied(curve.mean(axis=(0, 1, 2))),
+                )
+
+
+class _Look:
+    """Do the other side's leading directions vary over this side's rows?"""
+
+    def __init__(
+        self, side: Side, summaries: dict[str, np.ndarray], other: Side, suffix: str, invert: bool
+    ) -> None:
+        self.order, self.neighbourhoods = side.order, side.neighbourhoods
+        self.suffix, self.invert = suffix, invert
+        self.leads = other.as_responses(other.leads())
+        self.names = list(summaries)
+        self.summaries = Directions(*summaries.values()) if summaries else None
+        self.has_terms = bool(summaries or self.neighbourhoods)
+        size = len(self.order)
+        self.pair_k = int(min(1.6 * np.sqrt(size), size // 2, 32))
+        self.pair_unit = other.closeness_spread(_CLOSENESS_FLOOR) * np.sqrt(size * self.pair_k)
+
+    def terms(self, leads: np.ndarray) -> Terms:
+        if self.summaries:
+            for name, squares in zip(self.names, self.summaries.squares(leads), strict=True):
+                squares = squares.sum(axis=0)
+                if name == "period":
+                    yield name, _WEIGHTS[name], (squares[::2] + squares[1::2]).max(axis=0)
+                else:
+                    yield name, _WEIGHTS[name], _tied(squares.mean(axis=0))
+        if self.neighbourhoods:
+            balls = zip(self.neighbourhoods.sizes, self.neighbourhoods.squares(leads), strict=True)
+            for place, (k, (plain, weighted, largest)) in enumerate(balls):
+                yield f"k={k}", _BALL_WEIGHTS.get(k, 1), plain.sum(axis=0)
+                if place == self.neighbourhoods.dense_place:
+                    yield f"k={k}, dense spots", _WEIGHTS["dense spots"], weighted.sum(axis=0)
+                    yield f"k={k}, one spot", _WEIGHTS["one spot"], _tied(largest.max(axis=0))
+
+    def closeness(self, leads: np.ndarray) -> np.ndarray:
+        assert self.neighbourhoods
+        neighbours, floor = self.neighbourhoods.levels[0].neighbours, np.float32(_CLOSENESS_FLOOR)
+        return pair_closeness(neighbours, self.pair_k, leads, floor) / self.pair_unit

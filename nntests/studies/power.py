@@ -1,0 +1,197 @@
+"""How often tests reject, and how many rows they need."""
+
+import copy
+import difflib
+import inspect
+import itertools
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from statsmodels.stats.proportion import proportion_confint
+
+from ..inference.jobs import run_jobs
+from ..inference.permutation_tests import Seed, independence_test, two_sample_test
+from ..kernels.threads import spans
+from ..resampling.engine import check_resamples
+from ..statistics import lookup
+from .catalogue import scenarios
+from .scenario import Scenario
+
+_RUNS_PER_JOB = 10
+
+
+def power(
+    tests: Any,
+    scenario: Any,
+    *,
+    n: Any = None,
+    dimension: Any = None,
+    effect: Any = None,
+    null: bool = False,
+    runs: int = 500,
+    alpha: float = 0.05,
+    n_resamples: int = 999,
+    confidence_level: float = 0.95,
+    rng: Seed = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> pd.DataFrame:
+    """Estimate how often each test rejects, giving all tests the same data sets.
+
+    Args:
+        tests: One test, a list, or a dict by name. A test is a statistic, its name, or a function
+            of x and y that returns a p-value or a result with `.pvalue`. A function with an `rng`
+            parameter gets a generator.
+        scenario: One or a list of: a name from `scenarios()`, a `Scenario`, a `pilot`, or a
+            function `generate(n, rng)` that returns x and y.
+        n, dimension, effect: A value or several each; all combinations are run. By default, the
+            scenario's own.
+        null: Draw from the scenario's null, so that "power" is the test's real level.
+        runs: Data sets for each combination.
+        alpha: A test rejects if its p-value is at most this.
+        n_resamples: For tests that are given as statistics.
+        confidence_level: Of the Wilson interval from `low` to `high`.
+        rng: A seed or generator. One seed gives one table, for any `n_jobs`.
+        n_jobs: Worker processes; by default all cores.
+        progress: Whether to show a bar; by default for long runs in a terminal or notebook.
+
+    Returns:
+        A row for each scenario, setting and test: scenario, n, dimension, effect, test, runs,
+        power, low and high.
+    """
+    check_shares(alpha=alpha, confidence_level=confidence_level)
+    check_resamples(n_resamples)
+    if not isinstance(runs, Integral) or runs < 1:
+        raise ValueError(f"runs must be a positive integer, not {runs!r}.")
+    named = _named(tests)
+    grid = list(
+        itertools.product(
+            _several(n, "n"), _several(dimension, "dimension"), _several(effect, "effect")
+        )
+    )
+    cells = [
+        find_scenario(source).at(n=size, dimension=columns, effect=strength)
+        for source in _several(scenario, "scenario")
+        for size, columns, strength in grid
+    ]
+    seed = int(np.random.default_rng(rng).integers(2**62))
+    jobs = [
+        _Job(
+            cell,
+            {k: _runnable(t, cell, n_resamples, alpha) for k, t in named.items()},
+            null,
+            seed,
+            place,
+            part,
+        )
+        for place, cell in enumerate(cells)
+        for part in spans(runs, _RUNS_PER_JOB)
+    ]
+    pvalues = np.concatenate(run_jobs(_Job.pvalues, jobs, "data sets", n_jobs, progress))
+    rejections = (pvalues <= alpha).reshape(len(cells), runs, -1).sum(axis=1).ravel()
+    table = pd.DataFrame(
+        [(c.name, c.n, c.dimension, c.effect, name, runs) for c in cells for name in named],
+        columns=["scenario", "n", "dimension", "effect", "test", "runs"],
+    )
+    low, high = proportion_confint(rejections, runs, 1 - confidence_level, method="wilson")
+    return table.assign(power=rejections / runs, low=low, high=high)
+
+
+def check_shares(**shares: float) -> None:
+    for name, share in shares.items():
+        if not isinstance(share, Real) or not 0 < share < 1:
+            raise ValueError(f"{name} must lie between 0 and 1, not {share!r}.")
+
+
+def find_scenario(source: Any) -> Scenario:
+    if isinstance(source, Scenario):
+        return source
+    if callable(source):
+        return Scenario(source, name=_name_of(source))
+    known = scenarios()
+    if not isinstance(source, str):
+        raise TypeError(
+            f"scenario must be a name, a Scenario or a function, not {type(source).__name__}; "
+            "for pilot data, pass nntests.pilot(x, y, kind)."
+        )
+    if source not in known:
+        nearest = ", ".join(map(repr, difflib.get_close_matches(source, known, cutoff=0)))
+        raise ValueError(f"There is no scenario {source!r}; the nearest names are {nearest}.")
+    return known[source]
+
+
+def _several(values: Any, name: str) -> list[Any]:
+    if isinstance(values, str) or not np.iterable(values):
+        return [values]
+    several = list(values.values() if isinstance(values, Mapping) else values)
+    if not several:
+        raise ValueError(f"{name} is empty; give at least one.")
+    return several
+
+
+def _name_of(test: Any) -> str:
+    return test if isinstance(test, str) else getattr(test, "__name__", repr(test))
+
+
+def _named(tests: Any) -> dict[str, Any]:
+    listed = _several(tests, "tests")
+    if isinstance(tests, Mapping):
+        return dict(tests)
+    names = [_name_of(test) for test in listed]
+    return {
+        f"{name} {place + 1}" if names.count(name) > 1 else name: test
+        for place, (name, test) in enumerate(zip(names, listed, strict=True))
+    }
+
+
+def _runnable(test: Any, scenario: Scenario, n_resamples: int, alpha: float) -> Callable[..., Any]:
+    if callable(test) and not hasattr(test, "prepare"):
+        return test
+    if alpha < 1 / (n_resamples + 1):
+        raise ValueError(
+            f"With n_resamples={n_resamples} no p-value can reach alpha={alpha}; raise n_resamples."
+        )
+    if (scenario.kind or lookup.kind_of(test)) == "two-sample":
+        statistic = lookup.two_sample_statistic(test)
+        return partial(two_sample_test, statistic=statistic, n_resamples=n_resamples)
+    statistic = lookup.independence_statistic(test)
+    return partial(independence_test, statistic=statistic, n_resamples=n_resamples)
+
+
+@dataclass(frozen=True)
+class _Job:
+    scenario: Scenario
+    tests: dict[str, Callable[..., Any]]
+    null: bool
+    seed: int
+    cell: int
+    runs: slice
+
+    def pvalues(self) -> np.ndarray:
+        """(run, test). Neither the data nor a test's seed depends on the other tests."""
+        rows = []
+        for run in range(self.runs.start, self.runs.stop):
+            data_seed, test_seed = np.random.SeedSequence([self.seed, self.cell, run]).spawn(2)
+            data = self.scenario.sample(data_seed, null=self.null)
+            rows.append([self._pvalue(name, copy.deepcopy(data), test_seed) for name in self.tests])
+        return np.array(rows)
+
+    def _pvalue(self, name: str, data: tuple[Any, Any], seed: np.random.SeedSequence) -> float:
+        test, where = self.tests[name], f"scenario {self.scenario.name!r} at n={self.scenario.n}"
+        seeded = "rng" in inspect.signature(test).parameters
+        try:
+            result = test(*data, rng=np.random.default_rng(seed)) if seeded else test(*data)
+        except Exception as error:
+            error.add_note(f"This happened in the test {name!r}, on {where}.")
+            raise
+        pvalue = np.squeeze(getattr(result, "pvalue", result))
+        if pvalue.ndim or pvalue.dtype.kind not in "iuf" or not 0 <= pvalue <= 1:
+            raise ValueError(
+                f"The test {name!r} gave {result!r} on {where}; it must give one p-value."
+            )
+        return float(pvalue)
