@@ -1,3 +1,16 @@
+from .causal.baselines import binned_capacity as binned_capacity
+from .causal.baselines import binned_mutual_information as binned_mutual_information
+from .causal.baselines import blahut_arimoto as blahut_arimoto
+from .causal.baselines import dremi as dremi
+from .causal.benchmark import DirectionBenchmark as DirectionBenchmark
+from .causal.benchmark import direction_benchmark as direction_benchmark
+from .causal.direction import Direction as Direction
+from .causal.direction import causal_direction as causal_direction
+from .causal.strength import Strength as Strength
+from .causal.strength import capacity as capacity
+from .causal.strength import uniform_mutual_information as uniform_mutual_information
+from .causal.trend import StrengthTrend as StrengthTrend
+from .causal.trend import strength_trend as strength_trend
 from .inference.estimates import entropy as entropy
 from .inference.estimates import kl_divergence as kl_divergence
 from .inference.estimates import mutual_information as mutual_information
@@ -18,6 +31,8 @@ from .statistics.mi import KSG as KSG
 from .statistics.mi import MI as MI
 from .statistics.mmd import MMD as MMD
 from .statistics.mmd import Energy as Energy
+from .statistics.strength import Capacity as Capacity
+from .statistics.strength import UniformMI as UniformMI
 from .studies.catalogue import scenarios as scenarios
 from .studies.pilot import pilot as pilot
 from .studies.power import power as power

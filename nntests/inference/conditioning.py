@@ -6,15 +6,15 @@ import numpy as np
 
 from ..inputs.door import Variable
 from ..inputs.points import locate
-from ..inputs.ties import row_codes
+from ..inputs.ties import FEW_LEVELS, row_codes
 from ..kernels.threads import serial_blas
 from ..statistics import features
+from ..statistics.neighbours import nearby_cells
 from ..statistics.regression import Smoother, evened
 
 _ROWS_PER_STRATUM = 4
 _MOST_ROWS = 200_000
 _CELL_ROWS = 8
-_FEW_LEVELS = 12
 _ROWS_PER_COLUMN = 3
 # A residual this small beside its variable is rounding: the condition determines the variable.
 _DETERMINED = 1e-6
@@ -45,7 +45,9 @@ class Condition:
             )
         with serial_blas:
             self._smoother = Smoother(numeric, indicators)
-        self.cells = _nearby_cells(self._smoother.warped, row_codes(np.c_[strata, labels]))
+        self.cells = nearby_cells(
+            self._smoother.warped, row_codes(np.c_[strata, labels]), _CELL_ROWS
+        )
 
     def remove_from(
         self, x: Variable, y: Variable, rng: np.random.Generator
@@ -54,7 +56,7 @@ class Condition:
         if self.exact:
             return self._standardised_within(x), self._standardised_within(y)
         # A discrete variable's residual still betrays the condition. That is harmless in one.
-        both_discrete = _discrete(x).any() and _discrete(y).any()
+        both_discrete = bool(_discrete(x).any() and _discrete(y).any())
         with serial_blas:
             return self._residuals(x, None, False), self._residuals(y, rng, both_discrete)
 
@@ -75,7 +77,7 @@ class Condition:
         points = locate(variable, scale=True)
         columns = [np.zeros((int(points.dimension == 0), len(points)))]
         for column, categorical in zip(points.values.T, points.categorical, strict=True):
-            few = len(np.unique(column)) <= (features.MOST_LEVELS if categorical else _FEW_LEVELS)
+            few = len(np.unique(column)) <= (features.MOST_LEVELS if categorical else FEW_LEVELS)
             if few and spread_levels and rng:
                 columns.append(self._quantile_residuals(column, rng))
             elif few or categorical:
@@ -130,15 +132,4 @@ class Condition:
 
 def _discrete(variable: Variable) -> np.ndarray:
     levels = np.array([len(np.unique(column)) for column in variable.values.T])
-    return (variable.categorical | (levels <= _FEW_LEVELS)) & (levels > 1)
-
-
-def _nearby_cells(columns: np.ndarray, cells: np.ndarray) -> np.ndarray:
-    """Halve each cell along the columns in turn, until its halves would be too small."""
-    for depth in range(int(np.log2(np.bincount(cells).max() / _CELL_ROWS + 1)) + 1):
-        sizes = np.bincount(cells)
-        order = np.lexsort((columns[depth % len(columns)], cells))
-        ranks = np.argsort(order) - (np.cumsum(sizes) - sizes)[cells]
-        upper = (sizes[cells] >= 2 * _CELL_ROWS) & (2 * ranks >= sizes[cells])
-        cells = np.unique(2 * cells + upper, return_inverse=True)[1]
-    return cells
+    return (variable.categorical | (levels <= FEW_LEVELS)) & (levels > 1)

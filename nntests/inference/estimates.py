@@ -3,8 +3,6 @@
 import math
 from typing import Any, Literal
 
-import numpy as np
-
 from ..inputs.door import NanPolicy, paired, pooled
 from ..inputs.points import Points, locate
 from ..kernels.threads import running
@@ -20,7 +18,7 @@ def _with_condition(nan_policy: NanPolicy, scale: bool, given: Any, **data: Any)
     if given is not None:
         return [locate(variable, scale) for variable in paired(nan_policy, **data, given=given)]
     points = [locate(variable, scale) for variable in paired(nan_policy, **data)]
-    return [*points, Points(np.empty((len(points[0]), 0)), np.empty(0, bool), (), np.empty(0))]
+    return [*points, Points.none(len(points[0]))]
 
 
 @propagates(lambda: math.nan)

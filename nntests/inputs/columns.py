@@ -63,8 +63,8 @@ def _refuse_numbers_as_text(series: pd.Series, where: str) -> None:
         )
 
 
-def category_codes(labels: np.ndarray) -> np.ndarray:
-    """Number the categories in an order that does not depend on the order of the rows."""
+def category_codes(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Codes, and the category of each code, in an order that the rows do not affect."""
     codes, categories = pd.factorize(labels)
-    ranks = np.argsort(np.argsort([str(category) for category in categories]))
-    return ranks[codes].astype(float)
+    order = np.argsort([str(category) for category in categories])
+    return np.argsort(order)[codes].astype(float), categories[order]

@@ -34,6 +34,7 @@ class Variable:
     categorical: np.ndarray
     names: tuple[Hashable, ...]
     flat: bool
+    categories: tuple[np.ndarray | None, ...] = ()
     origins: tuple[Origin, ...] = ()
 
     def __len__(self) -> int:
@@ -43,10 +44,18 @@ class Variable:
         return replace(self, values=self.values[chosen], origins=())
 
     def columns(self, chosen: list[int]) -> Self:
-        names = tuple(self.names[position] for position in chosen)
         return replace(
-            self, values=self.values[:, chosen], categorical=self.categorical[chosen], names=names
+            self,
+            values=self.values[:, chosen],
+            categorical=self.categorical[chosen],
+            names=tuple(self.names[position] for position in chosen),
+            categories=tuple(self.categories[position] for position in chosen),
         )
+
+    def labels(self, position: int) -> np.ndarray:
+        """A column with its categories in place of their codes."""
+        column, categories = self.values[:, position], self.categories[position]
+        return column if categories is None else categories[column.astype(int)]
 
 
 class _Cells(NamedTuple):
@@ -138,9 +147,10 @@ def _require_same_kinds(first: _Cells, other: _Cells) -> None:
 def _stack(cells: list[_Cells], complete: list[np.ndarray]) -> Variable:
     parts = list(zip(cells, complete, strict=True))
     values = np.concatenate([part.values.compress(rows, axis=0) for part, rows in parts])
+    categories: list[np.ndarray | None] = [None] * values.shape[1]
     for position in cells[0].labels:
         labels = np.concatenate([part.labels[position][rows] for part, rows in parts])
-        values[:, position] = category_codes(labels)
+        values[:, position], categories[position] = category_codes(labels)
     arguments = [part.argument for part in cells]
     named = next((a for a in arguments if a.labelled_columns), arguments[0])
     return Variable(
@@ -148,6 +158,7 @@ def _stack(cells: list[_Cells], complete: list[np.ndarray]) -> Variable:
         categorical=np.array(cells[0].kinds) == "categories",
         names=tuple(named.frame.columns),
         flat=all(argument.flat for argument in arguments),
+        categories=tuple(categories),
         origins=tuple(
             Origin(part.argument.frame.index, part.argument.labelled_rows, rows)
             for part, rows in parts

@@ -1,7 +1,8 @@
 """Places rows in a space where distance means something: no units, offsets or constant columns."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -27,8 +28,15 @@ class Points:
     names: tuple[Hashable, ...]
     units: np.ndarray
 
+    @classmethod
+    def none(cls, rows: int) -> Self:
+        return cls(np.empty((rows, 0)), np.empty(0, dtype=bool), (), np.empty(0))
+
     def __len__(self) -> int:
         return len(self.values)
+
+    def rows(self, chosen: np.ndarray) -> Self:
+        return replace(self, values=self.values[chosen])
 
     @property
     def dimension(self) -> int:

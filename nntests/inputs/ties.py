@@ -8,6 +8,8 @@ from scipy.spatial import KDTree
 
 from .points import Points
 
+# A numeric column with at most this many values counts as discrete.
+FEW_LEVELS = 12
 _NEARBY_GAPS = 8
 _SPIKE_HEIGHT = 10
 # With more columns than this, rows do not coincide by rounding unless they are nearly discrete.

@@ -14,7 +14,7 @@ from .space import Space, refuse_too_many_rows
 from .tables import table_codes, table_divergence
 
 # The sum sees a shift, which is faint. Each direction sees a change of scale, which is not.
-_WEIGHTS = {"D(x||y)": 1.0, "D(y||x)": 1.0, "sum": 4.0}
+_WEIGHTS = {"D(x||y)": 1.0, "D(y||x)": 1.0, "sum": 6.0}
 
 
 @dataclass(frozen=True)

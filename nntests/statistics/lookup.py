@@ -1,5 +1,6 @@
 """Turns the `statistic` argument of a test into a statistic."""
 
+import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -10,6 +11,7 @@ from .hsic import HSIC, DistanceCovariance
 from .kl import KL
 from .mi import KSG, MI
 from .mmd import MMD, Energy
+from .strength import Capacity, UniformMI
 
 StatisticLike = str | Statistic | Callable[..., Any]
 
@@ -20,6 +22,8 @@ INDEPENDENCE: dict[str, type] = {
     "ksg": KSG,
     "hsic": HSIC,
     "dcov": DistanceCovariance,
+    "uniform_mutual_information": UniformMI,
+    "capacity": Capacity,
 }
 
 
@@ -35,6 +39,8 @@ def _find(
     statistic: Any, known: dict[str, type], other: dict[str, type], mismatch: str
 ) -> Statistic:
     choices = f"choose from {', '.join(map(repr, known))}, or pass a function of x and y"
+    if inspect.isfunction(statistic) and statistic.__module__ == "nntests.causal.strength":
+        statistic = statistic.__name__
     if isinstance(statistic, str):
         name = statistic.lower()
         if name not in known and name not in other:

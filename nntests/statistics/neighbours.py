@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from ..kernels.distances import strip_sums
 from ..kernels.kdtree import LEAF, Tree, counts_within, kth_distances, split_nodes
 from ..kernels.threads import run_tasks, spans
 from .space import TASK_OPERATIONS, Space, refuse_too_many_rows
@@ -136,3 +137,35 @@ def _counts_on_a_line(values: np.ndarray, radii: np.ndarray) -> np.ndarray:
         return line.searchsorted(centres + reach, "right") - line.searchsorted(centres - reach)
 
     return _in_row_order(list(run_tasks(count, spans(len(line), _POINTS_PER_TASK))), order)
+
+
+def sums_inside(values: np.ndarray, radii: np.ndarray, loads: np.ndarray) -> np.ndarray:
+    """Sum the (row, load) `loads` of the other rows strictly within each row's Euclidean radius."""
+    order = np.argsort(values[:, 0])
+    columns, loads, radii = values[order].T.copy(), loads[order], radii[order] * _INSIDE
+    starts = columns[0].searchsorted(columns[0] - radii)
+    stops = columns[0].searchsorted(columns[0] + radii, "right")
+    if len(columns) == 1:
+        running = np.vstack([np.zeros(loads.shape[1]), np.cumsum(loads, axis=0)])
+        sums = running[stops] - running[starts]
+    else:
+        parts = run_tasks(
+            lambda rows: strip_sums(
+                columns, rows.start, starts[rows], stops[rows], radii[rows], loads
+            ),
+            spans(len(order), TASK_OPERATIONS / columns.size),
+            "counts",
+        )
+        sums = np.concatenate(list(parts))
+    return np.maximum(sums - loads, 0)[np.argsort(order)]
+
+
+def nearby_cells(columns: np.ndarray, cells: np.ndarray, fewest: int) -> np.ndarray:
+    """Halve each cell along the columns in turn, while both halves keep `fewest` rows."""
+    for depth in range(int(np.log2(np.bincount(cells).max() / fewest + 1)) + 1):
+        sizes = np.bincount(cells)
+        order = np.lexsort((columns[depth % len(columns)], cells))
+        ranks = np.argsort(order) - (np.cumsum(sizes) - sizes)[cells]
+        upper = (sizes[cells] >= 2 * fewest) & (2 * ranks >= sizes[cells])
+        cells = np.unique(2 * cells + upper, return_inverse=True)[1]
+    return cells

@@ -92,7 +92,11 @@ class Views:
             if look.neighbourhoods:
                 closeness.append(look.closeness(leads))
         if closeness:
-            yield f"k={self.looks[0].pair_k}, close pairs", _WEIGHTS["close pairs"], sum(closeness)
+            yield (
+                f"k={self.looks[0].pair_k}, close pairs",
+                _WEIGHTS["close pairs"],
+                np.sum(closeness, axis=0),
+            )
 
     def _column_terms(self, partners: np.ndarray) -> Terms:
         def squares(directions: Directions, responses: np.ndarray) -> np.ndarray:

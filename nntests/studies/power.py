@@ -1,13 +1,11 @@
 """How often tests reject, and how many rows they need."""
 
 import copy
-import difflib
 import inspect
 import itertools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -16,6 +14,8 @@ from statsmodels.stats.proportion import proportion_confint
 
 from ..inference.jobs import run_jobs
 from ..inference.permutation_tests import Seed, independence_test, two_sample_test
+from ..inputs.checks import check_counts, check_name, check_shares
+from ..inputs.choices import by_name, name_of, several
 from ..kernels.threads import spans
 from ..resampling.engine import check_resamples
 from ..statistics import lookup
@@ -66,17 +66,16 @@ def power(
     """
     check_shares(alpha=alpha, confidence_level=confidence_level)
     check_resamples(n_resamples)
-    if not isinstance(runs, Integral) or runs < 1:
-        raise ValueError(f"runs must be a positive integer, not {runs!r}.")
-    named = _named(tests)
+    check_counts(runs=runs)
+    named = by_name(tests, "tests")
     grid = list(
         itertools.product(
-            _several(n, "n"), _several(dimension, "dimension"), _several(effect, "effect")
+            several(n, "n"), several(dimension, "dimension"), several(effect, "effect")
         )
     )
     cells = [
         find_scenario(source).at(n=size, dimension=columns, effect=strength)
-        for source in _several(scenario, "scenario")
+        for source in several(scenario, "scenario")
         for size, columns, strength in grid
     ]
     seed = int(np.random.default_rng(rng).integers(2**62))
@@ -102,51 +101,19 @@ def power(
     return table.assign(power=rejections / runs, low=low, high=high)
 
 
-def check_shares(**shares: float) -> None:
-    for name, share in shares.items():
-        if not isinstance(share, Real) or not 0 < share < 1:
-            raise ValueError(f"{name} must lie between 0 and 1, not {share!r}.")
-
-
 def find_scenario(source: Any) -> Scenario:
     if isinstance(source, Scenario):
         return source
     if callable(source):
-        return Scenario(source, name=_name_of(source))
+        return Scenario(source, name=name_of(source))
     known = scenarios()
     if not isinstance(source, str):
         raise TypeError(
             f"scenario must be a name, a Scenario or a function, not {type(source).__name__}; "
             "for pilot data, pass nntests.pilot(x, y, kind)."
         )
-    if source not in known:
-        nearest = ", ".join(map(repr, difflib.get_close_matches(source, known, cutoff=0)))
-        raise ValueError(f"There is no scenario {source!r}; the nearest names are {nearest}.")
+    check_name("scenario", source, known)
     return known[source]
-
-
-def _several(values: Any, name: str) -> list[Any]:
-    if isinstance(values, str) or not np.iterable(values):
-        return [values]
-    several = list(values.values() if isinstance(values, Mapping) else values)
-    if not several:
-        raise ValueError(f"{name} is empty; give at least one.")
-    return several
-
-
-def _name_of(test: Any) -> str:
-    return test if isinstance(test, str) else getattr(test, "__name__", repr(test))
-
-
-def _named(tests: Any) -> dict[str, Any]:
-    listed = _several(tests, "tests")
-    if isinstance(tests, Mapping):
-        return dict(tests)
-    names = [_name_of(test) for test in listed]
-    return {
-        f"{name} {place + 1}" if names.count(name) > 1 else name: test
-        for place, (name, test) in enumerate(zip(names, listed, strict=True))
-    }
 
 
 def _runnable(test: Any, scenario: Scenario, n_resamples: int, alpha: float) -> Callable[..., Any]:

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ..inference.permutation_tests import Seed
-from .power import check_shares, find_scenario
+from ..inputs.checks import check_shares
+from .power import find_scenario
 from .power import power as measure_power
 
 _RESOLUTION = 1.04
@@ -71,4 +72,4 @@ def sample_size(
         )
     found = tried[enough].iloc[0]
     curve = pd.concat(tried.values()).sort_values("n", ignore_index=True)
-    return SampleSize(enough, *map(float, found[["power", "low", "high"]]), curve)
+    return SampleSize(enough, float(found.power), float(found.low), float(found.high), curve)

@@ -1,6 +1,7 @@
 """Built-in two-sample scenarios. Each sampler draws x at effect 0, and y at the given effect."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -17,7 +18,7 @@ def two_sample_scenario(
 ) -> Scenario:
     """x has n rows and y has `ratio` times as many. Under the null both have the effect."""
 
-    def generate(n: int, rng: Generator, dimension: int, effect: float) -> tuple[np.ndarray, ...]:
+    def generate(n: int, rng: Generator, dimension: int, effect: float) -> tuple[Any, Any]:
         return sampler(n, dimension, 0.0, rng), sampler(ratio * n, dimension, effect, rng)
 
     return Scenario(generate, "two-sample", name, n, dimension, effect)

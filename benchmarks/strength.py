@@ -1,0 +1,159 @@
+"""Errors of uniform MI and capacity beside the binned baselines, and their cost.
+
+python benchmarks/strength.py [RUNS [PART ...]]    # parts: errors, axioms, intervals, time
+"""
+
+import sys
+import timeit
+import tracemalloc
+from functools import partial
+
+import joblib
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+import nntests as nt
+
+SIZES = (250, 500, 1000, 2000)
+OUTPUTS = np.linspace(-8, 9, 1701)
+
+
+def transitions(means, sd):
+    densities = stats.norm.pdf(OUTPUTS, np.asarray(means)[:, None], sd)
+    return densities / densities.sum(axis=1, keepdims=True)
+
+
+def uniform_truth(means, sd):
+    rows = transitions(means, sd)
+    return stats.entropy(rows.mean(axis=0)) - stats.entropy(rows, axis=1).mean()
+
+
+def gaussian(variance, n, rng):
+    x = rng.beta(1.5, 1.5, n)
+    return x, x + rng.normal(0, np.sqrt(variance), n)
+
+
+def hinge(n, rng):
+    x = rng.random(n) * np.where(rng.random(n) < 0.7, 0.6, 1)
+    return x, 4 * np.maximum(x - 0.6, 0) + rng.normal(0, 0.3, n)
+
+
+def discrete(n, rng):
+    x = 1 * (rng.random(n) < 0.1)
+    return x, 2 * x + rng.normal(size=n)
+
+
+def independent(n, rng):
+    return rng.normal(size=(2, n))
+
+
+UNIFORM = (
+    "uniform MI",
+    nt.uniform_mutual_information,
+    partial(nt.binned_mutual_information, uniform=True),
+)
+LIMITED = "capacity", nt.capacity, nt.binned_capacity
+FREE = "free capacity", *(partial(f, max_variance=None) for f in LIMITED[1:])
+GRID = np.linspace(0.0025, 0.9975, 200)
+CASES = [
+    *(
+        (f"Gaussian {v}", partial(gaussian, v), UNIFORM, uniform_truth(GRID, np.sqrt(v)))
+        for v in (0.09, 0.36, 1.0)
+    ),
+    *(
+        (f"Gaussian {v}", partial(gaussian, v), LIMITED, np.log1p(1 / (16 * v)) / 2)
+        for v in (0.36, 1.0, 2.25)
+    ),
+    ("hinge", hinge, UNIFORM, uniform_truth(4 * np.maximum(GRID - 0.6, 0), 0.3)),
+    ("hinge", hinge, FREE, nt.blahut_arimoto(transitions(np.linspace(0, 1.6, 17), 0.3))[0]),
+    ("discrete 90/10", discrete, UNIFORM, uniform_truth([0, 2], 1)),
+    ("discrete 90/10", discrete, LIMITED, nt.blahut_arimoto(transitions([0, 2], 1))[0]),
+    *(("independent", independent, measure, 0.0) for measure in (UNIFORM, LIMITED, FREE)),
+]
+
+
+def repeat(function, runs):
+    calls = (joblib.delayed(function)(np.random.default_rng(seed)) for seed in range(runs))
+    return np.array(joblib.Parallel(-1)(calls))
+
+
+def both_estimates(draw, n, estimators, rng):
+    data = draw(n, rng)
+    return [float(estimator(*data)) for estimator in estimators]
+
+
+def errors(runs):
+    rows = {}
+    for name, draw, (measure, *estimators), truth in CASES:
+        row = rows[name, measure] = {"truth": truth}
+        for n in SIZES:
+            ours, binned = (repeat(partial(both_estimates, draw, n, estimators), runs) - truth).T
+            row[n] = f"{ours.mean():+.3f} / {binned.mean():+.3f}"
+            if n == 2000:
+                row["absolute at 2000"] = f"{np.abs(ours).mean():.3f} / {np.abs(binned).mean():.3f}"
+    print("Mean error, ours / binned")
+    return pd.DataFrame(rows).T.infer_objects()
+
+
+def axiom_values(measure, rng):
+    x, noise = rng.beta(1.5, 1.5, (2, 2000)), rng.normal(0, 0.3, (3, 2000))
+    y = x + noise[:2]
+    parts = [measure(x[i], y[i]).value for i in range(2)]
+    return *parts, measure(x.T, y.T).value, measure(x[0], y[0] + noise[2]).value
+
+
+def axioms(runs):
+    rows = {}
+    for name, measure, _ in (UNIFORM, LIMITED):
+        first, second, both, noisier = repeat(partial(axiom_values, measure), runs).T
+        rows[name] = {
+            "sum of two channels": np.mean(first + second),
+            "both at once": both.mean(),
+            "sd of the difference": np.std(both - first - second),
+            "x to y": first.mean(),
+            "x to y plus noise": noisier.mean(),
+            "share of runs lower": np.mean(noisier < first),
+        }
+    return pd.DataFrame(rows)
+
+
+def interval(measure, draw, rng):
+    return measure(*draw(1000, rng), confidence_level=0.95).confidence_interval
+
+
+def intervals(runs):
+    rows = {}
+    for name, draw, (label, measure, _), truth in (CASES[i] for i in (0, 3, 6, 7, 8, 9)):
+        low, high = repeat(partial(interval, measure, draw), runs).T
+        rows[name, label] = {
+            "covers": np.mean((low < truth) & (truth < high)),
+            "width": np.mean(high - low),
+        }
+    return pd.DataFrame(rows).T
+
+
+def time(_):
+    from sklearn.feature_selection import mutual_info_regression
+
+    calls = {"scikit-learn": lambda x, y: mutual_info_regression(x[:, None], y)}
+    calls |= {name: measure for name, measure, _ in (UNIFORM, LIMITED, FREE)}
+    rows = {}
+    for name, call in calls.items():
+        small, large = (hinge(n, np.random.default_rng(0)) for n in (10_000, 100_000))
+        rows[name] = {"seconds": min(timeit.repeat(partial(call, *small), number=1, repeat=7))}
+        for data in (small, large):
+            tracemalloc.start()
+            call(*data)
+            rows[name][f"MB at {len(data[0])}"] = tracemalloc.get_traced_memory()[1] / 1e6
+            tracemalloc.stop()
+    table = pd.DataFrame(rows).T
+    return table.assign(ratio=table["seconds"] / table["seconds"].iloc[0])
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (errors, axioms, intervals, time)}
+    for part in sys.argv[2:] or parts:
+        print(
+            parts[part](int(sys.argv[1]) if sys.argv[1:] else 50).round(3).to_string(), flush=True
+        )

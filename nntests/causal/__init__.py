@@ -1,0 +1,1 @@
+"""How strongly does x drive y, and which is the cause?"""

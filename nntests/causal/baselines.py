@@ -1,0 +1,141 @@
+"""The binned estimates that Gao et al. (2016) compare against. x and y have one column each."""
+
+from typing import Any
+
+import numpy as np
+from scipy import ndimage, optimize
+from scipy.special import rel_entr
+
+from ..inputs.checks import check_counts, check_shares
+from ..inputs.door import NanPolicy, Variable, paired
+from ..statistics.strength import check_max_variance
+from ..statistics.weights import MaxVariance
+
+_MOST_BINS = 2048
+_TOLERANCE = 1e-5
+_MOST_STEPS = 2000
+_DREMI_GRID, _DREMI_BINS = 256, 8
+
+
+def binned_mutual_information(
+    x: Any,
+    y: Any,
+    *,
+    bins: int | None = None,
+    uniform: bool = False,
+    nan_policy: NanPolicy = "raise",
+) -> float:
+    """The partition estimate, on `bins` equal bins a side: by default the cube root of n.
+
+    If `uniform`, every occupied bin of x weighs the same, which estimates uniform MI.
+    """
+    cause, effect = paired(nan_policy, x=x, y=y)
+    counts, _ = _table(cause, effect, bins)
+    return _information(counts / counts.sum(axis=1, keepdims=True) if uniform else counts)
+
+
+def binned_capacity(
+    x: Any,
+    y: Any,
+    *,
+    bins: int | None = None,
+    max_variance: MaxVariance = "observed",
+    nan_policy: NanPolicy = "raise",
+) -> float:
+    """Blahut-Arimoto on binned data. `max_variance` is as for `capacity`."""
+    check_max_variance(max_variance)
+    cause, effect = paired(nan_policy, x=x, y=y)
+    counts, centres = _table(cause, effect, bins)
+    channel, observed = counts / counts.sum(axis=1, keepdims=True), cause.values.var()
+    if max_variance is None or centres is None:
+        return blahut_arimoto(channel)[0]
+    limit = observed if max_variance == "observed" else float(max_variance)
+
+    def solve(price: float) -> tuple[float, float]:
+        shares = _best_input(channel, centres / np.sqrt(observed), price)
+        variance = shares @ (centres - shares @ centres) ** 2
+        return _information(shares[:, None] * channel), variance - limit
+
+    if solve(0)[1] <= 0:
+        return solve(0)[0]
+    return solve(optimize.brentq(lambda price: solve(price)[1], 0, 1e3, xtol=1e-3))[0]
+
+
+def blahut_arimoto(channel: Any) -> tuple[float, np.ndarray]:
+    """The capacity in nats, and the best input, of a channel whose rows are P(y | x)."""
+    channel = np.asarray(channel, dtype=float)
+    if channel.ndim != 2 or (channel < 0).any() or not np.allclose(channel.sum(axis=1), 1):
+        raise ValueError("channel must be a matrix whose rows are probabilities that sum to 1.")
+    shares = _best_input(channel, np.zeros(len(channel)), 0)
+    return _information(shares[:, None] * channel), shares
+
+
+def dremi(x: Any, y: Any, *, threshold: float = 0.9, nan_policy: NanPolicy = "raise") -> float:
+    """DREMI (Krishnaswamy et al., 2014), in nats.
+
+    The density of y at each x is rescaled to a peak of one. What lies below `threshold` is dropped
+    as noise, and the rest gives a uniform MI on 8 by 8 bins.
+    """
+    check_shares(threshold=threshold)
+    columns = [
+        _one_column(*named) for named in zip("xy", paired(nan_policy, x=x, y=y), strict=True)
+    ]
+    if not all(np.ptp(column) for column in columns):
+        return 0.0
+    widths = [c.std() / np.ptp(c) * _DREMI_GRID * len(c) ** (-1 / 6) for c in columns]
+    density = ndimage.gaussian_filter(
+        np.histogram2d(columns[0], columns[1], _DREMI_GRID)[0], widths
+    )
+    rescaled = density / (density.max(axis=1, keepdims=True) + 1e-300)
+    ridge = np.where(rescaled >= threshold, rescaled, 0)
+    # The bins of y span what is left, which amplifies a channel that moves y little.
+    used = np.flatnonzero(ridge.any(axis=0))
+    cells = np.indices(ridge.shape).reshape(2, -1)
+    limits = [(0, _DREMI_GRID), (used[0], used[-1] + 1)]
+    table = np.histogram2d(cells[0], cells[1], _DREMI_BINS, limits, weights=ridge.ravel())[0]
+    table = table[table.any(axis=1)]
+    return _information(table / table.sum(axis=1, keepdims=True))
+
+
+def _one_column(name: str, variable: Variable) -> np.ndarray:
+    if variable.values.shape[1] != 1:
+        raise ValueError(f"{name} must have one column, not {variable.values.shape[1]}.")
+    return variable.values[:, 0]
+
+
+def _table(x: Variable, y: Variable, bins: int | None) -> tuple[np.ndarray, np.ndarray | None]:
+    """Counts for the occupied bins of x, and those bins' means unless x is discrete."""
+    bins = max(2, round(len(x) ** (1 / 3))) if bins is None else bins
+    check_counts(bins=bins)
+    codes, discrete = [], []
+    for name, variable in (("x", x), ("y", y)):
+        column = _one_column(name, variable)
+        discrete.append(variable.categorical[0] or len(np.unique(column)) <= bins)
+        if not discrete[-1]:
+            column = np.minimum((column - column.min()) / np.ptp(column) * bins // 1, bins - 1)
+        codes.append(np.unique(column, return_inverse=True)[1])
+        if codes[-1].max() >= _MOST_BINS:
+            raise ValueError(f"{name} fills more than {_MOST_BINS} bins or categories; use fewer.")
+    counts = np.zeros([part.max() + 1 for part in codes])
+    np.add.at(counts, tuple(codes), 1)
+    return counts, None if discrete[0] else np.bincount(codes[0], x.values[:, 0]) / counts.sum(
+        axis=1
+    )
+
+
+def _information(table: np.ndarray) -> float:
+    joint = table / table.sum()
+    return float(rel_entr(joint, np.outer(joint.sum(axis=1), joint.sum(axis=0)) + 1e-300).sum())
+
+
+def _best_input(channel: np.ndarray, positions: np.ndarray, price: float) -> np.ndarray:
+    """Maximise the information less `price` times the variance of the inputs' `positions`."""
+    shares = np.full(len(channel), 1 / len(channel))
+    for _ in range(_MOST_STEPS):
+        gains = rel_entr(channel, shares @ channel + 1e-300).sum(axis=1)
+        gains -= price * (positions - shares @ positions) ** 2
+        if gains.max() - shares @ gains < _TOLERANCE:
+            break
+        shares *= np.exp(gains - gains.max())
+        shares = (shares + 1e-300) / (shares + 1e-300).sum()
+    return shares

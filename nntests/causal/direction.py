@@ -1,0 +1,129 @@
+"""Which of two variables is the cause?"""
+
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from ..inference.missing import propagates
+from ..inference.permutation_tests import Seed, independence_test
+from ..inputs.checks import check_name
+from ..inputs.door import NanPolicy, Variable, paired
+from ..inputs.points import locate
+from ..inputs.ties import dequantise, rows_without_copies, tied_columns
+from ..kernels.threads import run_tasks, running, serial_blas
+from ..statistics.features import standardised
+from .scores import METHODS, score
+
+_FEWEST_ROWS, _MOST_ROWS = 10, 20_000
+_DEPENDENCE_LEVEL = 0.02
+_MIRRORS = 12
+_STANDARD_ERRORS = 2.0
+_WILDEST = 30
+
+
+@dataclass(frozen=True)
+class Direction:
+    """The answer, and what it rests on.
+
+    Attributes:
+        direction: "x->y", "y->x" or "undecided".
+        score: Positive for x->y, also if undecided. Its scale depends on the method.
+        threshold: The size of score that symmetric data would seldom reach.
+        dependence_pvalue: Of the default independence test.
+    """
+
+    direction: Literal["x->y", "y->x", "undecided"]
+    score: float
+    threshold: float
+    dependence_pvalue: float
+    method: str
+
+    @classmethod
+    def undefined(cls) -> Self:
+        return cls("undecided", np.nan, np.nan, np.nan, "missing values")
+
+
+@propagates(Direction.undefined)
+def causal_direction(
+    x: Any,
+    y: Any,
+    *,
+    method: str = "auto",
+    rng: Seed = None,
+    nan_policy: NanPolicy = "raise",
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> Direction:
+    """Guess from their joint distribution alone whether x causes y or y causes x.
+
+    This assumes that one does cause the other, with no strong common cause, selection or feedback,
+    and that the effect is a smooth function of the cause plus independent noise of varying size.
+    On real pairs about one guess in four is wrong.
+
+    Args:
+        x: One numeric column.
+        y: Another, paired with it.
+        method: "auto", "lsnm" (location-scale noise), "anm" (additive noise), "reci", "igci", or
+            a score of Gao et al. (2016): "umi", "capacity" or "entropy".
+        rng: Seeds the checks for dependence and symmetry. Without it they use a fixed seed; the
+            score never depends on it.
+        nan_policy: "raise" an error, "omit" incomplete rows, or "propagate" NaN.
+        n_jobs: Threads; by default all cores.
+        progress: Whether to show a bar; by default for long runs in a terminal or notebook.
+    """
+    check_method(method)
+    pair, sign = canonical_pair(*paired(nan_policy, x=x, y=y))
+    if sign == 0:
+        return Direction("undecided", 0.0, np.inf, _dependence(pair, 0), method)
+    generator = np.random.default_rng(0 if rng is None else rng)
+    # With x and y swapped in random rows, and alike in sign, neither can be the cause.
+    aligned = pair * [[1], [np.sign(pair[0] @ pair[1]) or 1]]
+    swaps = list(generator.random((_MIRRORS, pair.shape[1])) < 0.5)
+
+    def mirrored(swap: np.ndarray) -> float:
+        return score(standardised(np.where(swap, aligned, aligned[::-1])), method)
+
+    with running(n_jobs, progress), serial_blas:
+        value, pvalue = sign * score(pair, method), _dependence(pair, generator)
+        chance = np.array(list(run_tasks(mirrored, swaps, "symmetric copies")))
+    threshold = _STANDARD_ERRORS * float(np.sqrt(np.mean(chance**2)))
+    if pvalue > _DEPENDENCE_LEVEL or abs(value) <= threshold:
+        return Direction("undecided", value, threshold, pvalue, method)
+    return Direction("x->y" if value > 0 else "y->x", value, threshold, pvalue, method)
+
+
+def check_method(method: str) -> None:
+    check_name("method", method, ["auto", *METHODS])
+
+
+def _dependence(pair: np.ndarray, rng: Seed) -> float:
+    return independence_test(pair[0], pair[1], n_resamples=499, rng=rng).pvalue
+
+
+def canonical_pair(x: Variable, y: Variable) -> tuple[np.ndarray, int]:
+    """(2, row) values that units and the order of rows and arguments do not affect.
+
+    The sign is 1 if x comes first, -1 if y does, and 0 if nothing tells the two apart.
+    """
+    for name, variable in (("x", x), ("y", y)):
+        if variable.values.shape[1] > 1:
+            raise ValueError(f"{name} must have one column, not {variable.values.shape[1]}.")
+        if variable.categorical[0] and variable.values.max() > 1:
+            raise TypeError(f"{name} holds categories, which have no order; it must be numeric.")
+    sides = [locate(variable, scale=True).values.T for variable in (x, y)]
+    if not all(len(side) for side in sides):
+        return np.zeros((2, len(x))), 0
+    pair = standardised(np.clip(np.vstack(sides), -_WILDEST, _WILDEST))
+    pair *= np.where(np.mean(pair**3, axis=1, keepdims=True) < -1e-6, -1, 1)
+    lean = np.mean(
+        pair[0] ** 2 * pair[1] - pair[0] * pair[1] ** 2 + np.abs(pair[0]) - np.abs(pair[1])
+    )
+    sign = int(np.sign(lean)) * bool(abs(lean) > 1e-10)
+    rows = (pair[::-1] if sign < 0 else pair).T
+    rows = rows[rows_without_copies(rows, np.zeros(2, dtype=bool))]
+    # A fixed shuffle of the sorted rows: the same for any order, and free of any trend.
+    shuffle = np.random.default_rng(0).permutation(len(rows))[:_MOST_ROWS]
+    rows = rows[np.lexsort(rows.T)[shuffle]]
+    pair = standardised(dequantise(rows, tied_columns(rows), 1.0).T)
+    return pair, sign * (len(rows) >= _FEWEST_ROWS)

@@ -1,0 +1,192 @@
+"""Causal strength: what the channel from x to y can carry, however x happened to be sampled."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from ..inference.missing import propagates
+from ..inputs.checks import check_shares
+from ..inputs.door import NanPolicy, Variable, paired
+from ..inputs.points import locate
+from ..kernels.threads import run_tasks, running, serial_blas
+from ..statistics.scales import K
+from ..statistics.strength import Link, check_max_variance
+from ..statistics.weights import Grid, Inputs, MaxVariance, target_weights
+
+_HALF_SAMPLES = 12
+
+Measure = Callable[[Link, np.ndarray], tuple[float, np.ndarray]]
+
+
+@dataclass(frozen=True, eq=False)
+class Strength:
+    """A `value` in nats, and the `weights` on the rows that give it.
+
+    Attributes:
+        weights: One for each complete row, with mean one: the chosen distribution of x over the
+            observed one. Far outliers and categories with at most k rows get zero.
+        confidence_interval: (low, high), if a `confidence_level` was given.
+        x: The rows of x, with categories as codes.
+    """
+
+    value: float
+    weights: np.ndarray = field(repr=False)
+    confidence_interval: tuple[float, float] | None = None
+    x: np.ndarray = field(repr=False, default_factory=lambda: np.empty((0, 1)))
+
+    def __float__(self) -> float:
+        return self.value
+
+    @classmethod
+    def undefined(cls) -> Self:
+        return cls(np.nan, np.empty(0))
+
+
+@propagates(Strength.undefined)
+def uniform_mutual_information(
+    x: Any,
+    y: Any,
+    *,
+    k: K | None = None,
+    target: Any = None,
+    discrete: bool | None = None,
+    confidence_level: float | None = None,
+    nan_policy: NanPolicy = "raise",
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> Strength:
+    """Estimate the mutual information that x and y would have if x were uniform on its range.
+
+    These are eqs. 14 to 20 of Gao et al. (2016), and eq. 108 with a `target`.
+
+    Args:
+        x: The cause: categories, or up to five numeric columns.
+        y: The effect, with any number of columns.
+        k: Neighbours. By default 5, or half the rows if that is fewer.
+        target: Another distribution for x: a SciPy distribution, a function that gives the density
+            at an array of x's values, or a mapping from category to probability.
+        discrete: Whether x's values are categories; by default, if it has at most 12.
+        confidence_level: Adds an interval, from the spread over half-samples.
+        nan_policy: "raise" an error, "omit" incomplete rows, or "propagate" NaN.
+        n_jobs: Threads; by default all cores.
+        progress: Whether to show a bar; by default for long runs in a terminal or notebook.
+    """
+    cause, effect = paired(nan_policy, x=x, y=y)
+    wanted = np.ones(len(cause)) if target is None else _target_at_rows(target, cause)
+
+    def measure(link: Link, rows: np.ndarray) -> tuple[float, np.ndarray]:
+        if target is not None and link.codes is not None and wanted[rows][link.codes < 0].any():
+            raise ValueError(f"target gives weight to a category with at most k={link.k} rows.")
+        weights = target_weights(link.points, link.codes, wanted[rows])
+        return link.channel().information(weights[link.rows]), weights
+
+    with running(n_jobs, progress):
+        return _estimate(measure, cause, effect, k, discrete, confidence_level)
+
+
+@propagates(Strength.undefined)
+def capacity(
+    x: Any,
+    y: Any,
+    *,
+    k: K | None = None,
+    max_variance: MaxVariance = "observed",
+    weight_grid: Grid | None = None,
+    discrete: bool | None = None,
+    confidence_level: float | None = None,
+    nan_policy: NanPolicy = "raise",
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> Strength:
+    """Estimate the most mutual information that any distribution of x could give with y.
+
+    This is section 3.2 of Gao et al. (2016), with weights that vary smoothly with x and are scored
+    on other rows than chose them.
+
+    `max_variance` limits the variance of x: to that "observed", to a number in x's squared units,
+    or not at all if None. "observed" does not limit a discrete x. For that, `weight_grid=(low,
+    high, step)` restricts the weights to the paper's quantised values. The other options are those
+    of `uniform_mutual_information`.
+    """
+    check_max_variance(max_variance)
+    if weight_grid is not None:
+        valid = np.shape(weight_grid) == (3,) and 0 <= weight_grid[0] <= 1 <= weight_grid[1]
+        if not valid or not 0 < weight_grid[2] <= 1:
+            raise ValueError(
+                "weight_grid must be (low, high, step), with 0 <= low <= 1 <= high and "
+                f"0 < step <= 1, not {weight_grid!r}."
+            )
+    cause, effect = paired(nan_policy, x=x, y=y)
+
+    def measure(link: Link, rows: np.ndarray) -> tuple[float, np.ndarray]:
+        return link.capacity(Inputs.of(link.points, link.codes, max_variance, weight_grid))
+
+    with running(n_jobs, progress):
+        return _estimate(measure, cause, effect, k, discrete, confidence_level)
+
+
+def _estimate(
+    measure: Measure,
+    x: Variable,
+    y: Variable,
+    k: K | None,
+    discrete: bool | None,
+    confidence_level: float | None,
+) -> Strength:
+    if confidence_level is not None:
+        check_shares(confidence_level=confidence_level)
+    cause, effect = locate(x, scale=True), locate(y, scale=True)
+    if not (cause.dimension and effect.dimension):
+        return Strength(
+            0.0, np.ones(len(x)), None if confidence_level is None else (0, 0), x.values
+        )
+    link = Link.of(cause, effect, k, discrete)
+
+    def on_half(part: np.ndarray) -> float:
+        rows = link.rows[part]
+        codes = None if link.codes is None else link.codes[rows]
+        return measure(Link(cause.rows(rows), effect.rows(rows), link.k, codes), rows)[0]
+
+    with serial_blas:
+        value, weights = measure(link, np.arange(len(x)))
+        if confidence_level is None:
+            return Strength(value, weights, None, x.values)
+        rng = np.random.default_rng(1)
+        halves = [half for _ in range(_HALF_SAMPLES) for half in link.halves(rng)]
+        first, second = np.reshape(list(run_tasks(on_half, halves, "half-samples")), (-1, 2)).T
+    # Two halves are independent, and each has twice the variance of the whole.
+    error = np.sqrt(np.mean((first - second) ** 2) / 4)
+    reach = float(error * stats.t.ppf((1 + confidence_level) / 2, _HALF_SAMPLES))
+    return Strength(value, weights, (value - reach, value + reach), x.values)
+
+
+def _target_at_rows(target: Any, x: Variable) -> np.ndarray:
+    values = x.values[:, 0] if x.values.shape[1] == 1 else x.values
+    if isinstance(target, Mapping | pd.Series):
+        if values.ndim > 1:
+            raise ValueError("A target given by category needs an x of one column.")
+        shares = pd.Series(dict(target), dtype=float)
+        labels = pd.Series(x.labels(0))
+        absent = shares.index[(shares > 0) & ~shares.index.isin(labels)]
+        if len(absent):
+            raise ValueError(f"target gives weight to {absent.tolist()[0]!r}, which x never takes.")
+        wanted = labels.map(shares).fillna(0).to_numpy(dtype=float)
+    else:
+        density = getattr(target, "pmf", None) or getattr(target, "pdf", target)
+        if not callable(density) or x.categorical.any():
+            raise TypeError(
+                "target must map categories to probabilities or, for a numeric x, be a SciPy "
+                f"distribution or a density function, not {type(target).__name__}."
+            )
+        wanted = np.asarray(density(values.copy()), dtype=float)
+    if (
+        wanted.shape != (len(x),)
+        or not (np.isfinite(wanted) & (wanted >= 0)).all()
+        or not wanted.any()
+    ):
+        raise ValueError("target must give each row a finite density of 0 or more, and not all 0.")
+    return wanted

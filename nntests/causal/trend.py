@@ -1,0 +1,134 @@
+"""The strength of links across conditions or times, as in Figure 1 of Gao et al. (2016)."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..inference.estimates import mutual_information
+from ..inference.jobs import run_jobs
+from ..inference.permutation_tests import Seed
+from ..inputs.checks import check_counts, check_name, check_shares
+from ..inputs.choices import by_name, several
+from ..inputs.frames import read
+from .baselines import dremi
+from .strength import capacity, uniform_mutual_information
+
+MEASURES = {
+    "umi": uniform_mutual_information,
+    "capacity": capacity,
+    "dremi": dremi,
+    "mi": mutual_information,
+}
+_FEWEST_ROWS = 8
+
+Part = tuple[Hashable, str, pd.DataFrame]
+
+
+@dataclass(frozen=True, eq=False)
+class StrengthTrend:
+    """Strengths, and how much data it takes to order them.
+
+    Attributes:
+        strengths: On all the rows: a row for each condition, a column for each measure and link.
+        recovery: For each measure, link and fraction of the rows, the share of subsamples with
+            the `same_order` of conditions as the full data and with the `same_peak`, and the mean
+            share of `agreeing_pairs` of conditions.
+    """
+
+    strengths: pd.DataFrame
+    recovery: pd.DataFrame
+
+
+def strength_trend(
+    frame: Any,
+    links: Sequence[tuple[Hashable, Hashable]],
+    *,
+    by: Hashable,
+    measures: Any = ("umi", "capacity", "dremi"),
+    fractions: Any = (0.1, 0.25, 0.5),
+    repeats: int = 100,
+    rng: Seed = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> StrengthTrend:
+    """Measure each link in each condition, and see how often subsamples give the same ordering.
+
+    Args:
+        frame: A table. Each link uses the rows where both of its columns are present.
+        links: (cause, effect) pairs of column names.
+        by: The column that names the condition or time.
+        measures: One or several of "umi", "capacity", "dremi", "mi" and functions of x and y.
+        fractions: The shares of each condition's rows to draw, without replacement.
+        repeats: Subsamples for each fraction.
+        rng: A seed or generator.
+        n_jobs: Worker processes; by default all cores.
+        progress: Whether to show a bar; by default for long runs in a terminal or notebook.
+    """
+    check_counts(repeats=repeats)
+    fractions, named = several(fractions, "fractions"), by_name(measures, "measures")
+    for fraction in fractions:
+        check_shares(fraction=fraction)
+    for name, measure in named.items():
+        if not callable(measure):
+            check_name("measure", measure, MEASURES)
+            named[name] = MEASURES[measure]
+    parts = _parts(read("frame", frame).frame, several(links, "links"), by, min(fractions))
+    shares = [1.0, *np.repeat(fractions, repeats)]
+    jobs = list(
+        zip(shares, np.random.default_rng(rng).integers(2**62, size=len(shares)), strict=True)
+    )
+    full, *drawn = run_jobs(partial(_strengths, parts, named), jobs, "subsamples", n_jobs, progress)
+    upper = np.triu_indices(len(full), 1)
+
+    def orders(table: pd.DataFrame) -> np.ndarray:
+        return np.sign(table.to_numpy()[upper[0]] - table.to_numpy()[upper[1]])
+
+    records = {}
+    for place, (fraction, table) in enumerate(zip(shares[1:], drawn, strict=True)):
+        agree = orders(table) == orders(full)
+        records[fraction, place] = pd.DataFrame(
+            {
+                "same_order": agree.all(axis=0),
+                "same_peak": table.idxmax() == full.idxmax(),
+                "agreeing_pairs": agree.mean(axis=0),
+            }
+        )
+    stacked = pd.concat(records, names=["fraction", "repeat"])
+    recovery = stacked.groupby(["measure", "link", "fraction"]).mean().reset_index()
+    return StrengthTrend(full.rename_axis(by), recovery)
+
+
+def _parts(frame: pd.DataFrame, links: list[Any], by: Hashable, fraction: float) -> list[Part]:
+    if not all(isinstance(link, tuple | list) and len(link) == 2 for link in links):
+        raise ValueError(f"links must be a list of (cause, effect) pairs, not {links!r}.")
+    for name in (by, *(name for link in links for name in link)):
+        check_name("column", name, frame.columns)
+    if frame[by].nunique() < 2:
+        raise ValueError(f"Column {by!r} must name at least two conditions.")
+    parts = [
+        (condition, f"{cause} -> {effect}", rows[[cause, effect]].dropna())
+        for condition, rows in frame.groupby(by, observed=True)
+        for cause, effect in links
+    ]
+    for condition, link, rows in parts:
+        if len(rows) * fraction < _FEWEST_ROWS:
+            raise ValueError(
+                f"{link} has {len(rows)} rows where {by!r} is {condition!r}, too few to draw a "
+                f"fraction of {fraction}; a subsample needs {_FEWEST_ROWS}."
+            )
+    return parts
+
+
+def _strengths(parts: list[Part], measures: dict[str, Any], job: tuple[float, int]) -> pd.DataFrame:
+    rng = np.random.default_rng(job[1])
+    columns: dict[tuple[str, str], dict[Hashable, float]] = {}
+    for condition, link, rows in parts:
+        drawn = rows.sample(frac=job[0], random_state=rng)
+        for name, measure in measures.items():
+            value = float(measure(drawn.iloc[:, 0], drawn.iloc[:, 1]))
+            columns.setdefault((name, link), {})[condition] = value
+    return pd.DataFrame(columns).rename_axis(columns=["measure", "link"])
