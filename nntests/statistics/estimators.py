@@ -140,11 +140,7 @@ def ksg_information(x: Points, y: Points, given: Points, k: K | None) -> float:
         return _summed_entropies(joined, neighbours)
     values = dequantise(joined.values, joined.tied, _THIN)
     if joined.tied.any():
-        # A point mass is set apart like a category, or its neighbours would count all of it.
-        spikes = point_masses(joined.values) * np.abs(values).max(axis=0).clip(
-            max=_CATEGORY_STRETCH
-        )
-        values = values + np.where(joined.categorical, joined.values, spikes) * _CATEGORY_STRETCH
+        values = _set_apart(values, joined)
     radii = kth_radii(values, neighbours, chebyshev=True)
     digammas = digamma(np.arange(1, len(values) + 1))
     xz, yz, z = (
@@ -152,6 +148,17 @@ def ksg_information(x: Points, y: Points, given: Points, k: K | None) -> float:
         for subset in ((0, 2), (1, 2), (2,))
     )
     return float(digamma(neighbours) + z - xz - yz)
+
+
+def _set_apart(spread: np.ndarray, joined: _Joined) -> np.ndarray:
+    """Move categories far apart. Point masses too, or their neighbours would count all of them."""
+    spikes = point_masses(joined.values)
+    noise = (spread - joined.values) * (spikes > 0)
+    # A spike's own grid step can be so fine that the move would round its spread away.
+    noise *= _THIN / (np.abs(noise).max(axis=0) + 1e-300)
+    reach = np.abs(spread).max(axis=0).clip(max=_CATEGORY_STRETCH)
+    moves = np.where(joined.categorical, joined.values, spikes * reach)
+    return spread + noise + moves * _CATEGORY_STRETCH
 
 
 def divergence(pooled: Points, sizes: tuple[int, ...], k: K | None) -> float:
