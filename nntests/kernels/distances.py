@@ -8,6 +8,8 @@ import numpy as np
 
 from .compile import kernel
 
+_TOGETHER = 256
+
 
 @kernel
 def fill_distances(
@@ -60,3 +62,25 @@ def strip_sums(
                 for load in range(loads.shape[1]):
                     sums[i, load] += loads[starts[i] + j, load]
     return sums
+
+
+@kernel
+def counts_on_line(line: np.ndarray, first: int, radii: np.ndarray) -> np.ndarray:
+    """For points from `first` of a sorted line, how many points lie within each one's radius."""
+    counts = np.empty(len(radii), dtype=np.int64)
+    for start in range(0, len(radii), _TOGETHER):
+        centres, reach = line[first + start :][:_TOGETHER], radii[start:][:_TOGETHER]
+        widest, count = reach.max(), len(reach)
+        low = np.searchsorted(line, centres[0] - 2 * widest)
+        left = np.searchsorted(line, centres[count - 1] + 2 * widest, "right") - low
+        starts, stops = np.full(count, low), np.full(count, low)
+        # The binary searches advance together and without branches, so that their loads overlap.
+        while left:
+            half = (left + 1) // 2
+            for i in range(count):
+                starts[i] += half * (centres[i] - line[np.uint64(starts[i] + half - 1)] > reach[i])
+                stops[i] += half * (line[np.uint64(stops[i] + half - 1)] - centres[i] <= reach[i])
+            left -= half
+        for i in range(count):
+            counts[start + i] = stops[i] - starts[i]
+    return counts

@@ -1,4 +1,4 @@
-"""Sums of permuted responses over neighbourhoods and along curves, for the default statistic.
+"""Sums of permuted responses over neighbourhoods, for the default statistic.
 
 Responses are held as (group, response, row, WIDTH): one vector holds one row's response under
 WIDTH permutations, so every loop is vectorised across permutations whatever the data looks like.
@@ -7,10 +7,9 @@ WIDTH permutations, so every loop is vectorised across permutations whatever the
 import numpy as np
 
 from .compile import kernel
-from .shuffled import aligned_zeros
+from .shuffled import aligned_empty
 from .simd import WIDTH, after, filled, load, rough_log2, store
 
-FEATURE_BLOCK = 8
 # Unsigned indices spare the check for a negative one.
 _ONE, _TWO, _THREE, _FOUR = np.arange(1, 5, dtype=np.uint64)
 
@@ -20,7 +19,7 @@ def gathered(responses: np.ndarray, partners: np.ndarray) -> np.ndarray:
     """(group, response, row, lane): `responses[response, partners[group, row, lane]]`."""
     groups, size, _ = partners.shape
     count = len(responses)
-    out = aligned_zeros(groups * count, size * WIDTH)
+    out = aligned_empty(groups * count, size * WIDTH)
     sources = partners.reshape(groups, size * WIDTH)
     for group in range(groups):
         for r in range(count):
@@ -48,31 +47,6 @@ def partner_lanes(permutations: np.ndarray, order: np.ndarray, invert: bool) -> 
             for lane in range(WIDTH):
                 partners[group, place, lane] = rows[lane, row]
     return partners
-
-
-@kernel
-def squared_projections(features: np.ndarray, responses: np.ndarray) -> np.ndarray:
-    """(response, feature, permutation), for `features` of shape (block, row, FEATURE_BLOCK)."""
-    groups, count, size, _ = responses.shape
-    lanes = groups * WIDTH
-    squares = np.empty((count, len(features) * FEATURE_BLOCK, lanes), dtype=np.float32)
-    for group in range(groups):
-        for r in range(count):
-            response = responses[group, r]
-            for block in range(len(features)):
-                f = features[block]
-                s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = filled(0)
-                for i in range(size):
-                    y = load(response, i * WIDTH)
-                    s0, s1 = s0 + f[i, 0] * y, s1 + f[i, 1] * y
-                    s2, s3 = s2 + f[i, 2] * y, s3 + f[i, 3] * y
-                    s4, s5 = s4 + f[i, 4] * y, s5 + f[i, 5] * y
-                    s6, s7 = s6 + f[i, 6] * y, s7 + f[i, 7] * y
-                at = (r * len(features) + block) * FEATURE_BLOCK * lanes + group * WIDTH
-                for total in (s0, s1, s2, s3, s4, s5, s6, s7):
-                    store(squares, at, total * total)
-                    at += lanes
-    return squares
 
 
 @kernel

@@ -17,11 +17,18 @@ class Shuffled(NamedTuple):
 
 
 @kernel
-def aligned_zeros(rows: int, width: int) -> np.ndarray:
+def aligned_empty(rows: int, width: int) -> np.ndarray:
     """A vector that straddles two cache lines costs two loads."""
-    memory = np.zeros(rows * width + WIDTH, dtype=np.float32)
+    memory = np.empty(rows * width + WIDTH, dtype=np.float32)
     start = (WIDTH - np.int64(memory.ctypes.data) // 4 % WIDTH) % WIDTH
     return memory[start : start + rows * width].reshape(rows, width)
+
+
+@kernel
+def aligned_zeros(rows: int, width: int) -> np.ndarray:
+    block = aligned_empty(rows, width)
+    block[:] = 0
+    return block
 
 
 @inlined

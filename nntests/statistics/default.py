@@ -11,13 +11,14 @@ import numpy as np
 
 from ..inputs.points import Points
 from ..inputs.problems import Pair, Samples
-from ..kernels.local import gathered, partner_lanes
+from ..kernels.local import partner_lanes
 from ..kernels.simd import WIDTH
 from ..kernels.threads import run_tasks, spans
 from . import features
 from .conditional import conditional_information
 from .contract import Component, Prepared, uninformative
-from .side import Directions, Side
+from .projections import Projections
+from .side import Side
 from .space import Space
 from .views import Terms, Views
 
@@ -78,11 +79,11 @@ def _with_condition(x: Side, y: Side, given: Points, seed: int) -> list[Prepared
     x_leads, y_leads = x.as_responses(x.leads()), y.as_responses(y.leads())
     scores = features.normal_scores(features.numeric_columns(given.values, given.categorical))
     curves = features.rank_polynomials(scores, 2).reshape(-1, size)
-    modulated = Directions(*(lead * curves for lead in x_leads[:2]))
+    modulated = Projections(y_leads[:2], *(lead * curves for lead in x_leads[:2]))
 
     def varying(batch: np.ndarray) -> Terms:
-        moved = gathered(y_leads[:2], partner_lanes(batch, np.arange(size), False))
-        squares = np.concatenate(modulated.squares(moved), axis=1)
+        partners = partner_lanes(batch, np.arange(size), False)
+        squares = np.concatenate(modulated.squares(partners), axis=1)
         yield "trend that varies", _VARYING_WEIGHT, squares.mean(axis=(0, 1)).astype(float).round(4)
 
     def space(leads: np.ndarray) -> Space:

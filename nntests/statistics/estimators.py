@@ -16,6 +16,7 @@ from ..inputs.ties import (
     rows_without_copies,
     tied_columns,
 )
+from ..kernels.threads import run_tasks
 from .neighbours import counts_inside, kth_radii
 from .scales import K, resolve_k
 from .tables import most_cells
@@ -24,6 +25,7 @@ from .tables import most_cells
 _THIN = 1e-3
 # Far enough that neighbours come from the same category wherever it has k rows.
 _CATEGORY_STRETCH = 1e3
+_MANY_ROWS = 20_000
 
 
 def log_ball_volume(dimension: int) -> float:
@@ -143,10 +145,13 @@ def ksg_information(x: Points, y: Points, given: Points, k: K | None) -> float:
         values = _set_apart(values, joined)
     radii = kth_radii(values, neighbours, chebyshev=True)
     digammas = digamma(np.arange(1, len(values) + 1))
-    xz, yz, z = (
-        digammas[counts_inside(values[:, joined.columns_of(*subset)], radii) - 1].mean()
-        for subset in ((0, 2), (1, 2), (2,))
-    )
+
+    def term(subset: tuple[int, ...]) -> float:
+        return digammas[counts_inside(values[:, joined.columns_of(*subset)], radii) - 1].mean()
+
+    # Margins of one column are mostly sorting, which threads can share only a margin at a time.
+    lines = values.shape[1] == 2 and len(values) > _MANY_ROWS
+    xz, yz, z = run_tasks(term, [(0, 2), (1, 2), (2,)], threaded=lines)
     return float(digamma(neighbours) + z - xz - yz)
 
 

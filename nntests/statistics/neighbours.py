@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from ..kernels.distances import strip_sums
+from ..kernels.distances import counts_on_line, strip_sums
 from ..kernels.kdtree import LEAF, Tree, counts_within, kth_distances, split_nodes
 from ..kernels.threads import run_tasks, spans
 from .space import TASK_OPERATIONS, Space, refuse_too_many_rows
@@ -132,9 +132,7 @@ def _counts_on_a_line(values: np.ndarray, radii: np.ndarray) -> np.ndarray:
     line = values[order]
 
     def count(rows: slice) -> np.ndarray:
-        centres, reach = line[rows], radii[order[rows]]
-        reach = np.maximum(reach - 2 * np.spacing(np.abs(centres) + reach), 0)
-        return line.searchsorted(centres + reach, "right") - line.searchsorted(centres - reach)
+        return counts_on_line(line, rows.start, radii[order[rows]])
 
     return _in_row_order(list(run_tasks(count, spans(len(line), _POINTS_PER_TASK))), order)
 

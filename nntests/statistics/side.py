@@ -4,7 +4,6 @@ import numpy as np
 
 from ..inputs.points import Points
 from ..inputs.ties import row_codes
-from ..kernels.local import FEATURE_BLOCK, squared_projections
 from ..kernels.threads import serial_blas
 from . import features
 from .neighbourhoods import Neighbourhoods, tree_order
@@ -14,26 +13,6 @@ HIGHEST_DEGREE = 8
 _MOST_LEADS = 8
 _MOST_AXES = 256
 _MOST_WAVE_COLUMNS = 3
-
-
-class Directions:
-    """Standardised functions of the fixed variable, laid out for the kernel."""
-
-    def __init__(self, *groups: np.ndarray) -> None:
-        self._ends = np.cumsum([len(group) for group in groups])
-        size = groups[0].shape[1]
-        blocks = -(-self._ends[-1] // FEATURE_BLOCK)
-        self._blocks = np.zeros((blocks, size, FEATURE_BLOCK), dtype=np.float32)
-        for place, function in enumerate(row for group in groups for row in group):
-            self._blocks[place // FEATURE_BLOCK, :, place % FEATURE_BLOCK] = function
-        self._blocks /= np.sqrt(size)
-
-    def __len__(self) -> int:
-        return int(self._ends[-1])
-
-    def squares(self, responses: np.ndarray) -> list[np.ndarray]:
-        """For each group, (response, function, permutation): n times the squared correlation."""
-        return np.split(squared_projections(self._blocks, responses), self._ends, axis=1)[:-1]
 
 
 class Side:

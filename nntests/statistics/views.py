@@ -6,7 +6,8 @@ import numpy as np
 
 from ..kernels.local import gathered, pair_closeness, partner_lanes
 from ..kernels.simd import WIDTH
-from .side import HIGHEST_DEGREE, Directions, Side
+from .projections import Projections
+from .side import HIGHEST_DEGREE, Side
 
 # Shares of the level, in about per cent. A trend gets the most because there the best possible
 # test is hard to match; other effects stand out clearly in the view that suits them.
@@ -63,18 +64,17 @@ class Views:
             x, y, x_curves, y_curves = y, x, y_curves, x_curves
         size = len(x.order)
         self.shape = (*y_curves.shape[:2], *x_curves.shape[:2])
-        self.trends = Directions(x.scores), y.as_responses(y.scores)
-        self.curves = (
-            Directions(x_curves.reshape(-1, size)),
-            y.as_responses(y_curves.reshape(-1, size)),
+        self.trends = Projections(y.as_responses(y.scores), x.scores)
+        self.curves = Projections(
+            y.as_responses(y_curves.reshape(-1, size)), x_curves.reshape(-1, size)
         )
         self.spreads = None
         if min(len(x_curves), len(y_curves)) > 1:
-            self.spreads = (
-                Directions(x_curves[1].sum(axis=0, keepdims=True) / np.sqrt(len(x.scores))),
+            self.spreads = Projections(
                 y.as_responses(y_curves[1].sum(axis=0, keepdims=True) / np.sqrt(len(y.scores))),
+                x_curves[1].sum(axis=0, keepdims=True) / np.sqrt(len(x.scores)),
             )
-        self.cells = size * max(4, len(self.curves[1]) // 4) + int(np.prod(self.shape))
+        self.cells = size * 4 + int(np.prod(self.shape))
 
     def terms(self, batch: np.ndarray) -> Terms:
         active = [look for look in self.looks if look.has_terms]
@@ -86,8 +86,10 @@ class Views:
         yield from self._column_terms(partners[self.flipped])
         closeness = []
         for look in active:
-            leads = gathered(look.leads, partners[look.invert])
-            for name, weight, values in look.terms(leads):
+            leads = gathered(
+                look.leads[: None if look.neighbourhoods else 0], partners[look.invert]
+            )
+            for name, weight, values in look.terms(leads, partners[look.invert]):
                 yield name + look.suffix, weight / len(active), values
             if look.neighbourhoods:
                 closeness.append(look.closeness(leads))
@@ -99,9 +101,6 @@ class Views:
             )
 
     def _column_terms(self, partners: np.ndarray) -> Terms:
-        def squares(directions: Directions, responses: np.ndarray) -> np.ndarray:
-            return directions.squares(gathered(responses, partners))[0]
-
         def merged(name: str, weights: tuple[float, float], by_pair: np.ndarray) -> Terms:
             if self.pairs == 1:
                 yield name, sum(weights), _tied(by_pair[0, 0])
@@ -110,17 +109,18 @@ class Views:
             yield f"{name}, one column", weights[1], _tied(by_pair.max(axis=(0, 1)))
 
         weights = _WEIGHTS["trend"], _WEIGHTS["trend, one column"]
-        yield from merged("trend", weights, squares(*self.trends))
+        yield from merged("trend", weights, self.trends.squares(partners)[0])
         degrees = self.shape[0], self.shape[2]
         if max(degrees) == 1:
             return
-        grid = squares(*self.curves).reshape(*self.shape, len(partners) * WIDTH)
+        grid = self.curves.squares(partners)[0].reshape(*self.shape, len(partners) * WIDTH)
         for degree, weights in _SHAPE_WEIGHTS.items():
             if degree // 2 < max(degrees):
                 by_pair = grid[:degree, :, :degree].mean(axis=(0, 2))
                 yield from merged(f"shape, degree {degree}", weights, by_pair)
         if self.spreads:
-            yield "shared spread", _WEIGHTS["shared spread"], _tied(squares(*self.spreads)[0, 0])
+            shared = self.spreads.squares(partners)[0][0, 0]
+            yield "shared spread", _WEIGHTS["shared spread"], _tied(shared)
             curves = grid[0, :, :4], grid[:4, :, 0]
             for look, curve in zip(self.looks[:: 1 - 2 * self.flipped], curves, strict=True):
                 yield (
@@ -140,15 +140,16 @@ class _Look:
         self.suffix, self.invert = suffix, invert
         self.leads = other.as_responses(other.leads())
         self.names = list(summaries)
-        self.summaries = Directions(*summaries.values()) if summaries else None
+        self.summaries = Projections(self.leads, *summaries.values()) if summaries else None
         self.has_terms = bool(summaries or self.neighbourhoods)
         size = len(self.order)
         self.pair_k = int(min(1.6 * np.sqrt(size), size // 2, 32))
         self.pair_unit = other.closeness_spread(_CLOSENESS_FLOOR) * np.sqrt(size * self.pair_k)
 
-    def terms(self, leads: np.ndarray) -> Terms:
+    def terms(self, leads: np.ndarray, partners: np.ndarray) -> Terms:
         if self.summaries:
-            for name, squares in zip(self.names, self.summaries.squares(leads), strict=True):
+            summaries = self.summaries.squares(partners)
+            for name, squares in zip(self.names, summaries, strict=True):
                 squares = squares.sum(axis=0)
                 if name == "period":
                     yield name, _WEIGHTS[name], (squares[::2] + squares[1::2]).max(axis=0)
