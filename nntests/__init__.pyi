@@ -1,3 +1,9 @@
+from .analyses.explain import Explanation as Explanation
+from .analyses.explain import explain_difference as explain_difference
+from .analyses.k_sample import KSampleResult as KSampleResult
+from .analyses.k_sample import k_sample_test as k_sample_test
+from .analyses.screen import ScreenTable as ScreenTable
+from .analyses.screen import screen as screen
 from .causal.baselines import binned_capacity as binned_capacity
 from .causal.baselines import binned_mutual_information as binned_mutual_information
 from .causal.baselines import blahut_arimoto as blahut_arimoto
@@ -35,6 +41,7 @@ from .statistics.strength import Capacity as Capacity
 from .statistics.strength import UniformMI as UniformMI
 from .studies.catalogue import scenarios as scenarios
 from .studies.pilot import pilot as pilot
+from .studies.power import PowerTable as PowerTable
 from .studies.power import power as power
 from .studies.sample_size import SampleSize as SampleSize
 from .studies.sample_size import sample_size as sample_size

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from statsmodels.stats.proportion import proportion_confint
 
+from ..display import Shown
 from ..inference.jobs import run_jobs
 from ..inference.permutation_tests import Seed
 from ..inputs.checks import check_counts
@@ -24,7 +25,7 @@ _ANSWERS = {"x->y": 1.0, "y->x": -1.0, "undecided": 0.0}
 
 
 @dataclass(frozen=True, eq=False)
-class DirectionBenchmark:
+class DirectionBenchmark(Shown):
     """How well each method did.
 
     Attributes:
@@ -44,6 +45,9 @@ class DirectionBenchmark:
     @property
     def failures(self) -> pd.DataFrame:
         return self.pairs.loc[self.pairs["error"].notna(), ["method", "pair", "error"]]
+
+    def _tables(self) -> list[pd.DataFrame]:
+        return [self.summary]
 
     def __repr__(self) -> str:
         return self.summary.to_string(float_format="%.3f")

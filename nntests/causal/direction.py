@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
+import pandas as pd
 
+from ..display import Shown, fields_table
 from ..inference.missing import propagates
 from ..inference.permutation_tests import Seed, independence_test
 from ..inputs.checks import check_name
@@ -23,7 +25,7 @@ _WILDEST = 30
 
 
 @dataclass(frozen=True)
-class Direction:
+class Direction(Shown):
     """The answer, and what it rests on.
 
     Attributes:
@@ -42,6 +44,9 @@ class Direction:
     @classmethod
     def undefined(cls) -> Self:
         return cls("undecided", np.nan, np.nan, np.nan, "missing values")
+
+    def _tables(self) -> list[pd.DataFrame]:
+        return [fields_table(self, *vars(self))]
 
 
 @propagates(Direction.undefined)

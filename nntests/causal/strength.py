@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from ..display import Shown, fields_table
 from ..inference.missing import propagates
 from ..inputs.checks import check_shares
 from ..inputs.door import NanPolicy, Variable, paired
@@ -23,7 +24,7 @@ Measure = Callable[[Link, np.ndarray], tuple[float, np.ndarray]]
 
 
 @dataclass(frozen=True, eq=False)
-class Strength:
+class Strength(Shown):
     """A `value` in nats, and the `weights` on the rows that give it.
 
     Attributes:
@@ -40,6 +41,9 @@ class Strength:
 
     def __float__(self) -> float:
         return self.value
+
+    def _tables(self) -> list[pd.DataFrame]:
+        return [fields_table(self, "value", "confidence_interval")]
 
     @classmethod
     def undefined(cls) -> Self:

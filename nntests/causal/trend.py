@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..display import Shown
 from ..inference.estimates import mutual_information
 from ..inference.jobs import run_jobs
 from ..inference.permutation_tests import Seed
@@ -29,7 +30,7 @@ Part = tuple[Hashable, str, pd.DataFrame]
 
 
 @dataclass(frozen=True, eq=False)
-class StrengthTrend:
+class StrengthTrend(Shown):
     """Strengths, and how much data it takes to order them.
 
     Attributes:
@@ -41,6 +42,9 @@ class StrengthTrend:
 
     strengths: pd.DataFrame
     recovery: pd.DataFrame
+
+    def _tables(self) -> list[pd.DataFrame]:
+        return [self.strengths, self.recovery]
 
 
 def strength_trend(

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..inputs.door import Variable
-from ..inputs.points import locate
+from ..inputs.points import Points, locate
 from ..inputs.ties import FEW_LEVELS, row_codes
 from ..kernels.threads import serial_blas
 from ..statistics import features
@@ -20,16 +20,21 @@ _ROWS_PER_COLUMN = 3
 _DETERMINED = 1e-6
 
 
+def is_discrete(points: Points, strata: np.ndarray) -> bool:
+    """Whether rows share their value of the condition, so that a test can be exact."""
+    codes = row_codes(np.c_[strata, points.values])
+    shared = np.bincount(codes)[codes] >= _ROWS_PER_STRATUM
+    return bool(points.categorical.all() or shared.mean() > 0.8)
+
+
 class Condition:
-    """What is given. `exact` says whether it is discrete, so that rows can share its value."""
+    """What is given, and the `cells` within which rows may be rearranged."""
 
     def __init__(self, variable: Variable, strata: np.ndarray) -> None:
         self.points = points = locate(variable, scale=True)
-        codes = row_codes(np.c_[strata, points.values])
-        shared = np.bincount(codes)[codes] >= _ROWS_PER_STRATUM
-        self.exact = bool(points.categorical.all() or shared.mean() > 0.8)
+        self.exact = is_discrete(points, strata)
         if self.exact:
-            self.cells = codes
+            self.cells = row_codes(np.c_[strata, points.values])
             return
         if len(points) > _MOST_ROWS:
             raise ValueError(

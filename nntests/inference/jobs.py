@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 import joblib
+from joblib.parallel import LokyBackend, get_active_backend
 
 from ..kernels.threads import run_tasks, running, worker_count
 
@@ -22,13 +23,18 @@ def run_jobs(
     label: str,
     n_jobs: int | None,
     progress: bool | None,
+    brief: bool = False,
 ) -> list[Outcome]:
-    """Each job's outcome, in order. A job carries its own seed, so it can run anywhere."""
+    """Each job's outcome, in order. A job carries its own seed, so it can run anywhere.
+
+    `brief` work would be over before new processes had started, so by default it gets threads.
+    """
     workers = worker_count(n_jobs)
-    if n_jobs is None and type(joblib.parallel.get_active_backend()[0]).__name__ != "LokyBackend":
+    if n_jobs is None and not isinstance(get_active_backend()[0], LokyBackend):
         workers = -1  # The user chose a backend, which knows how many workers it has.
-    outcomes = joblib.Parallel(workers if len(jobs) > 1 else 1, return_as="generator")(
-        joblib.delayed(_alone)(work, job) for job in jobs
+    parallel = joblib.Parallel(
+        workers if len(jobs) > 1 else 1, return_as="generator", prefer="threads" if brief else None
     )
+    outcomes = parallel(joblib.delayed(_alone)(work, job) for job in jobs)
     with running(1, progress):
         return list(run_tasks(lambda _: next(outcomes), jobs, label))

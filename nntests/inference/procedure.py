@@ -7,7 +7,7 @@ import numpy as np
 from ..inputs.door import NanPolicy, Variable
 from ..inputs.points import locate
 from ..inputs.problems import Pair, Samples, sample_labels
-from ..resampling.designs import Design, make_plan
+from ..resampling.designs import Design, check_design, make_plan
 from ..resampling.engine import check_resamples, permutation_test
 from ..resampling.result import TestResult
 from ..resampling.schemes import Scheme, Shuffle
@@ -22,14 +22,18 @@ class Procedure:
     permute: Design | None
     n_resamples: int
     nan_policy: NanPolicy
-    scale: bool
+    scale: bool = True
+    # An analysis of many tests looks for serial dependence once, by itself.
+    warns: bool = True
 
     def __post_init__(self) -> None:
+        check_design(self.permute)
         check_resamples(self.n_resamples)
 
     def arrange_samples(
         self, pooled: Variable, sizes: tuple[int, ...], rng: np.random.Generator
-    ) -> tuple[Samples, Scheme]:
+    ) -> tuple[Samples, Scheme, np.ndarray]:
+        """The samples, their arrangements, and which rows of `pooled` they are."""
         labels = sample_labels(sizes)
         rows, scheme, strata = make_plan(self.permute, pooled, labels, self.nan_policy)
         sizes = tuple(np.bincount(labels[rows], minlength=len(sizes)).tolist())
@@ -38,9 +42,9 @@ class Procedure:
         pooled = pooled.rows(rows)
         # Scaling sees the pooled rows only, never the labels, which keeps the test exact.
         samples = Samples(pooled, locate(pooled, self.scale), sizes, _seed(rng), strata)
-        if self.permute is None:
+        if self.warns and self.permute is None:
             warn_if_samples_are_serial(samples.points, sizes)
-        return samples, scheme
+        return samples, scheme, rows
 
     def arrange_pair(
         self, variables: list[Variable], rng: np.random.Generator
@@ -61,7 +65,7 @@ class Procedure:
                         "rearranged; leave out any column that identifies the rows."
                     )
         pair = Pair(x, y, locate(x, self.scale), locate(y, self.scale), _seed(rng), strata, given)
-        if self.permute is None:
+        if self.warns and self.permute is None:
             warn_if_both_are_serial(pair.x, pair.y)
         return pair, scheme
 
@@ -72,7 +76,8 @@ class Procedure:
         rng: np.random.Generator,
         question: str = "two-sample",
     ) -> TestResult:
-        return self.run(*self.arrange_samples(pooled, sizes, rng), rng, question)
+        samples, scheme, _ = self.arrange_samples(pooled, sizes, rng)
+        return self.run(samples, scheme, rng, question)
 
     def relate(self, variables: list[Variable], rng: np.random.Generator) -> TestResult:
         pair, scheme = self.arrange_pair(variables, rng)

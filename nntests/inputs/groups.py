@@ -1,12 +1,18 @@
 """Lines up a column of strata or cluster ids with the rows of the data."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from .door import MissingValuesError, NanPolicy, Origin
 from .frames import read
+
+
+class LinedUp(NamedTuple):
+    """Ids that `group_codes` has already turned into codes."""
+
+    codes: np.ndarray
 
 
 def group_codes(
@@ -16,6 +22,8 @@ def group_codes(
 
     `ids` has a row for each row of the data, or is a sequence of such ids for each sample.
     """
+    if isinstance(ids, LinedUp):
+        return ids.codes
     one_each = isinstance(ids, list | tuple) and len(ids) == len(origins) > 1
     if one_each and all(np.ndim(part) for part in ids):
         parts = [_aligned(name, part, (origin,)) for part, origin in zip(ids, origins, strict=True)]

@@ -4,7 +4,7 @@ Every step treats all arrangements alike, the observed one included, so the test
 however rough the tail probabilities are.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from ..statistics.contract import Component
 
 # A component that varies by less than this share of its size varies by rounding alone.
 _ROUNDING = 1e-11
+_PILOT_ROUNDING = 1e-4
 _SKEW_RANGE = (0.05, 4.0)
 _BLOCK_CELLS = 2**13
 
@@ -44,11 +45,17 @@ def surprise(z: np.ndarray) -> np.ndarray:
     mean, second = z / (1 - size), (size - squares) / (size - 1)
     variance = np.maximum(second - mean * mean, 1e-8)
     third = (cubes.sum(axis=0) - cubes) / (size - 1) - mean * (3 * second - 2 * mean * mean)
+    return _gamma_surprise(z, mean, variance, third) * z.any(axis=0)
+
+
+def _gamma_surprise(
+    values: np.ndarray, mean: np.ndarray, variance: np.ndarray, third: np.ndarray
+) -> np.ndarray:
     spread = np.sqrt(variance)
     skew = np.clip(third / (variance * spread), *_SKEW_RANGE)
     # Wilson and Hilferty's cube root makes a gamma variable nearly normal.
-    normal = 6 / skew * (np.cbrt(1 + skew / 2 * (z - mean) / spread) - 1) + skew / 6
-    return -log_ndtr(-normal) * z.any(axis=0)
+    normal = 6 / skew * (np.cbrt(1 + skew / 2 * (values - mean) / spread) - 1) + skew / 6
+    return -log_ndtr(-normal)
 
 
 def combine(values: np.ndarray, components: Sequence[Component]) -> Evidence:
@@ -60,7 +67,24 @@ def combine(values: np.ndarray, components: Sequence[Component]) -> Evidence:
     for column in np.flatnonzero([component.two_sided for component in components]):
         scores[:, column] = np.logaddexp(scores[:, column], surprise(-z[:, column])) - np.log(2)
         z[:, column] = np.abs(z[:, column])
+    return Evidence(z, scores[0].copy(), _merged(scores, components))
+
+
+def fitted_combiner(
+    pilot: np.ndarray, components: Sequence[Component]
+) -> Callable[[np.ndarray], np.ndarray]:
+    """Like `combine` for one-sided components, but fixed by `pilot` arrangements of its own.
+
+    Any number of observed and random arrangements can then be scored apart, and still compared.
+    """
+    mean = pilot.mean(axis=0)
+    variance, third = (np.mean((pilot - mean) ** power, axis=0) for power in (2, 3))
+    variance += (_PILOT_ROUNDING * (1 + np.abs(mean))) ** 2
+    return lambda values: _merged(_gamma_surprise(values, mean, variance, third), components)
+
+
+def _merged(scores: np.ndarray, components: Sequence[Component]) -> np.ndarray:
     weights = np.array([component.weight for component in components])
     largest = scores.max(axis=1, keepdims=True)
     mean = np.sum(np.exp(scores - largest) * weights, axis=1) / weights.sum()
-    return Evidence(z, scores[0].copy(), largest[:, 0] + np.log(mean))
+    return largest[:, 0] + np.log(mean)

@@ -1,13 +1,14 @@
 """What the user knows about which rows are exchangeable, and the scheme that follows from it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..inputs.door import NanPolicy, Variable
-from ..inputs.groups import group_codes
+from ..inputs.door import NanPolicy, Origin, Variable
+from ..inputs.groups import LinedUp, group_codes
 from .schemes import Blocks, Scheme, Shifts, Shuffle
 from .serial import memory
 
@@ -142,15 +143,30 @@ class Serial:
 Design = Within | Clusters | Serial
 
 
+def on_subsets(
+    design: Design | None, origins: tuple[Origin, ...], nan_policy: NanPolicy
+) -> Callable[[np.ndarray], Design | None]:
+    """Map some of the data's complete rows to the design for those rows alone."""
+    check_design(design)
+    if design is None or isinstance(design, Serial):
+        return lambda rows: design
+    ((name, ids),) = vars(design).items()
+    codes = group_codes(name, ids, origins, nan_policy)
+    return lambda rows: type(design)(LinedUp(codes[rows]))
+
+
+def check_design(design: Design | None) -> None:
+    if not isinstance(design, Design | None):
+        raise TypeError(
+            "permute must be None, nntests.Within(strata), nntests.Clusters(ids) or "
+            f"nntests.Serial(), not {design!r}."
+        )
+
+
 def make_plan(
     design: Design | None, data: Variable, labels: np.ndarray | None, nan_policy: NanPolicy
 ) -> Plan:
     """`labels` numbers each row's sample; it is None in an independence test."""
     if design is None:
         return Plan(np.arange(len(data)), Shuffle(np.zeros(len(data)), labels))
-    if not isinstance(design, Design):
-        raise TypeError(
-            "permute must be None, nntests.Within(strata), nntests.Clusters(ids) or "
-            f"nntests.Serial(), not {design!r}."
-        )
     return design.plan(data, labels, nan_policy)

@@ -29,13 +29,19 @@ def check_resamples(n_resamples: int) -> None:
         )
 
 
+def batch_size(rows: int) -> int:
+    return max(1, min(_BATCH, _BATCH_CELLS // rows))
+
+
 def evaluate_arrangements(
     prepared: Prepared, scheme: Scheme, n_resamples: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, bool]:
     """(arrangement, component) values, the observed row first, and whether that is all of them."""
     enumerated = scheme.count(n_resamples) <= n_resamples
-    size = max(1, min(_BATCH, _BATCH_CELLS // scheme.size))
-    batches = _all(scheme, size) if enumerated else _random(scheme, size, n_resamples + 1, rng)
+    size = batch_size(scheme.size)
+    batches = (
+        _all(scheme, size) if enumerated else random_batches(scheme, size, n_resamples + 1, rng)
+    )
     total = scheme.count(n_resamples) if enumerated else n_resamples + 1
     steps = range(-(-total // size))
     label = "batches" if len(steps) > 1 else None
@@ -71,10 +77,18 @@ def permutation_test(
 
 def observed_pvalues(scores: np.ndarray) -> np.ndarray:
     """The share of arrangements, the observed first row among them, that score at least as high."""
+    return np.mean(scores >= scores[0] - _tolerance(scores), axis=0)
+
+
+def count_hits(null: np.ndarray, observed: np.ndarray) -> np.ndarray:
+    """For each observed score, the random arrangements that score at least as high."""
+    return len(null) - np.sort(null).searchsorted(observed - _tolerance(null))
+
+
+def _tolerance(scores: np.ndarray) -> np.ndarray:
     lower, upper = np.quantile(scores, [0.25, 0.75], axis=0)
     # A heavy-tailed statistic has most of its values within a sliver of a standard deviation.
-    tolerance = _TOLERANCE * np.clip(upper - lower, 1e-7, 1) + 1e-12
-    return np.mean(scores >= scores[0] - tolerance, axis=0)
+    return _TOLERANCE * np.clip(upper - lower, 1e-7, 1) + 1e-12
 
 
 def _evaluate(prepared: Prepared, batch: np.ndarray) -> np.ndarray:
@@ -98,9 +112,10 @@ def _all(scheme: Scheme, size: int) -> Iterator[np.ndarray]:
         yield np.array(batch, dtype=np.int32)
 
 
-def _random(
+def random_batches(
     scheme: Scheme, size: int, total: int, rng: np.random.Generator
 ) -> Iterator[np.ndarray]:
+    """`total` arrangements in batches of `size`: the observed one, then random ones."""
     for span in spans(total, size):
         batch = np.empty((span.stop - span.start, scheme.size), dtype=np.int32)
         # A seed for each arrangement makes them the same for any threads and batches.

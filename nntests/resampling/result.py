@@ -6,9 +6,11 @@ from typing import ClassVar, Self
 import numpy as np
 import pandas as pd
 
+from ..display import Shown, fields_table
+
 
 @dataclass(frozen=True, eq=False, repr=False)
-class TestResult:
+class TestResult(Shown):
     """The outcome of a test.
 
     Attributes:
@@ -48,10 +50,15 @@ class TestResult:
         """The name of the component with the most evidence: the scale that saw the effect."""
         return None if self.components.empty else str(self.components["score"].idxmax())
 
+    def _tables(self) -> list[pd.DataFrame]:
+        several = len(self.components) > 1
+        strongest = [self.components.nlargest(5, "score")] if several else []
+        return [fields_table(self, "method", "n", "statistic", "pvalue"), *strongest]
+
     def __repr__(self) -> str:
         draws = f"{'all ' * self.enumerated}{len(self.null_distribution)} arrangements"
         strongest = f", strongest={self.strongest!r}" if len(self.components) > 1 else ""
         return (
-            f"TestResult(statistic={self.statistic:.4g}, pvalue={self.pvalue:.4g}{strongest}, "
-            f"method='{self.method}, {draws}')"
+            f"{type(self).__name__}(statistic={self.statistic:.4g}, pvalue={self.pvalue:.4g}"
+            f"{strongest}, method='{self.method}, {draws}')"
         )

@@ -2,13 +2,14 @@
 
 import inspect
 import warnings
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 from scipy import fft
 
 from ..inputs.points import Points
+from ..inputs.ties import FEW_LEVELS
 from ..statistics.features import normal_scores, numeric_columns, standardised
 
 _FORGOTTEN = 0.15
@@ -33,7 +34,9 @@ def memory(values: np.ndarray, categorical: np.ndarray) -> int:
 
 def _lag_one(series: np.ndarray) -> np.ndarray:
     series = standardised(series)
-    return np.einsum("ci,ci->c", series[:, 1:], series[:, :-1]) / series.shape[1]
+    # Two rare values that happen to adjoin must not pass for autocorrelation.
+    products = np.minimum(series[:, 1:] * series[:, :-1], 4 + series.shape[1] / 25)
+    return products.sum(axis=1) / series.shape[1]
 
 
 def _looks_serial(values: np.ndarray, sorted_table: bool) -> bool:
@@ -47,8 +50,13 @@ def _looks_serial(values: np.ndarray, sorted_table: bool) -> bool:
 
 
 def _sorted_columns(values: np.ndarray) -> np.ndarray:
+    """Those in order, and those whose few values each fill one run of rows."""
     steps = np.diff(values[:, :_MOST_COLUMNS], axis=0)
-    return np.flatnonzero(((steps >= 0).all(axis=0) | (steps <= 0).all(axis=0)) & steps.any(axis=0))
+    changes = np.count_nonzero(steps, axis=0)
+    ordered = (steps >= 0).all(axis=0) | (steps <= 0).all(axis=0)
+    for position in np.flatnonzero(changes < FEW_LEVELS):
+        ordered[position] |= len(np.unique(values[:, position])) == changes[position] + 1
+    return np.flatnonzero(ordered & (changes > 0))
 
 
 def warn_if_samples_are_serial(points: Points, sizes: Sequence[int]) -> None:
@@ -65,6 +73,20 @@ def warn_if_both_are_serial(x: Points, y: Points) -> None:
         y.values, x_sorted and not y_sorted
     ):
         _warn("both x and y")
+
+
+def warn_if_columns_are_serial(columns: Mapping[Hashable, Points]) -> None:
+    """A table's columns are tested in pairs, so it takes two."""
+    keys = [name for name, points in columns.items() if len(_sorted_columns(points.values))]
+    serial = [
+        name
+        for name, points in columns.items()
+        if name not in keys
+        and not points.categorical.any()
+        and _looks_serial(points.values, bool(keys))
+    ]
+    if len(serial) > 1:
+        _warn(f"the columns {serial[0]!r} and {serial[1]!r}")
 
 
 def _warn(where: str) -> None:

@@ -44,3 +44,11 @@ class Statistic(Protocol):
 def uninformative(components: Sequence[Component]) -> Prepared:
     """The statistic of constant data: zero for every arrangement."""
     return Prepared(lambda batch: np.zeros((len(batch), len(components))), components)
+
+
+def side_by_side(parts: Sequence[Prepared]) -> Prepared:
+    """One statistic with the components of all."""
+    return Prepared(
+        lambda batch: np.column_stack([part.evaluate(batch) for part in parts]),
+        [component for part in parts for component in part.components],
+    )

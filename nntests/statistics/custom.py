@@ -24,10 +24,10 @@ class FunctionStatistic:
     def prepare(self, data: Samples | Pair) -> Prepared:
         def value(permutation: np.ndarray) -> np.ndarray:
             if isinstance(data, Samples):
-                x, y = np.split(_rows(data.raw, permutation), [data.sizes[0]])
+                parts = np.split(_rows(data.raw, permutation), np.cumsum(data.sizes)[:-1])
             else:
-                x, y = _rows(data.raw_x, np.arange(len(data))), _rows(data.raw_y, permutation)
-            result = self.function(x, y)
+                parts = [_rows(data.raw_x, np.arange(len(data))), _rows(data.raw_y, permutation)]
+            result = self.function(*parts)
             numbers = np.asarray(getattr(result, "statistic", result))
             if numbers.dtype.kind not in "biuf":
                 raise TypeError(f"The statistic must return a number or several, not {result!r}.")

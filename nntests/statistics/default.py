@@ -16,7 +16,7 @@ from ..kernels.simd import WIDTH
 from ..kernels.threads import run_tasks, spans
 from . import features
 from .conditional import conditional_information
-from .contract import Component, Prepared, uninformative
+from .contract import Component, Prepared, side_by_side, uninformative
 from .projections import Projections
 from .side import Side
 from .space import Space
@@ -50,16 +50,13 @@ class Auto:
             return uninformative([Component("trend")])
         first, second = (Side(p, data.tie_seed + i, data.strata) for i, p in enumerate((x, y)))
         views = Views(first, second, suffixes)
-        parts = [_in_tasks(views.terms, len(x), views.cells)]
+        parts = [in_tasks(views.terms, len(x), views.cells)]
         if isinstance(data, Pair) and data.given is not None:
             parts += _with_condition(first, second, data.given, data.tie_seed + 2)
-        return Prepared(
-            lambda batch: np.hstack([part.evaluate(batch) for part in parts]),
-            [component for part in parts for component in part.components],
-        )
+        return side_by_side(parts)
 
 
-def _in_tasks(terms: Callable[[np.ndarray], Terms], size: int, cells: int) -> Prepared:
+def in_tasks(terms: Callable[[np.ndarray], Terms], size: int, cells: int) -> Prepared:
     """`cells` is the memory that one permutation takes."""
 
     def evaluate(batch: np.ndarray) -> np.ndarray:
@@ -95,7 +92,7 @@ def _with_condition(x: Side, y: Side, given: Points, seed: int) -> list[Prepared
     z = Space(scores, np.full(len(scores), np.inf), chebyshev=True)
     information = conditional_information(space(x_leads), space(y_leads), z, k, anchors)
     return [
-        _in_tasks(varying, size, 4 * size),
+        in_tasks(varying, size, 4 * size),
         Prepared(
             lambda batch: information(batch)[:, None],
             [Component(f"k={k}, conditional information", weight=_CONDITIONAL_WEIGHT)],

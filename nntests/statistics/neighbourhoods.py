@@ -46,7 +46,7 @@ class Neighbourhoods:
     def __init__(self, space: Space) -> None:
         space = single_precision(space, common_unit(space))
         largest = len(space) // 2 if len(space) <= _MOST_EXACT_ROWS else LEAF
-        neighbours, squared = _nearest(space, largest)
+        neighbours, squared = nearest_rows(space, largest)
         self.levels = [Level(1, neighbours, ladder(largest).astype(np.uint64))]
         self.log_radii = np.log(squared[:, 2:10] + 1e-30).mean(axis=1) if largest > 2 else None
         self.dense_place = int(np.abs(ladder(largest) - DENSE_K).argmin())
@@ -61,7 +61,7 @@ class Neighbourhoods:
             )
             space = Space(centres.astype(np.float32), space.caps)
             cells = ladder(len(space) // 2 if len(space) <= _MOST_EXACT_ROWS else LEAF)[1:]
-            neighbours, _ = _nearest(space, int(cells[-1]) - 1)
+            neighbours, _ = nearest_rows(space, int(cells[-1]) - 1)
             cell = self.levels[-1].cell * LEAF
             self.levels.append(Level(cell, neighbours, (cells - 1).astype(np.uint64)))
 
@@ -85,7 +85,7 @@ class Neighbourhoods:
             yield from squares / ((level.ks + 1.0) * level.cell)[:, None, None, None]
 
 
-def _nearest(space: Space, count: int) -> tuple[np.ndarray, np.ndarray]:
+def nearest_rows(space: Space, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Each row's nearest rows within its window, and their squared distances to 12 bits."""
     size, width = len(space), min(len(space), _WINDOW)
     place_bits = np.int32(_WINDOW - 1)

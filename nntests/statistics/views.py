@@ -35,7 +35,7 @@ _MOST_WIDE_COLUMNS = 64
 Terms = Iterator[tuple[str, float, np.ndarray]]
 
 
-def _tied(squares: np.ndarray) -> np.ndarray:
+def tied(squares: np.ndarray) -> np.ndarray:
     """Arrangements of discrete data that tie must not be told apart by float32 rounding."""
     return squares.astype(float).round(4)
 
@@ -103,10 +103,10 @@ class Views:
     def _column_terms(self, partners: np.ndarray) -> Terms:
         def merged(name: str, weights: tuple[float, float], by_pair: np.ndarray) -> Terms:
             if self.pairs == 1:
-                yield name, sum(weights), _tied(by_pair[0, 0])
+                yield name, sum(weights), tied(by_pair[0, 0])
                 return
-            yield name, weights[0], _tied(by_pair.mean(axis=(0, 1), dtype=float))
-            yield f"{name}, one column", weights[1], _tied(by_pair.max(axis=(0, 1)))
+            yield name, weights[0], tied(by_pair.mean(axis=(0, 1), dtype=float))
+            yield f"{name}, one column", weights[1], tied(by_pair.max(axis=(0, 1)))
 
         weights = _WEIGHTS["trend"], _WEIGHTS["trend, one column"]
         yield from merged("trend", weights, self.trends.squares(partners)[0])
@@ -120,13 +120,13 @@ class Views:
                 yield from merged(f"shape, degree {degree}", weights, by_pair)
         if self.spreads:
             shared = self.spreads.squares(partners)[0][0, 0]
-            yield "shared spread", _WEIGHTS["shared spread"], _tied(shared)
+            yield "shared spread", _WEIGHTS["shared spread"], tied(shared)
             curves = grid[0, :, :4], grid[:4, :, 0]
             for look, curve in zip(self.looks[:: 1 - 2 * self.flipped], curves, strict=True):
                 yield (
                     "curve" + look.suffix,
                     _WEIGHTS["curve"] / 2,
-                    _tied(curve.mean(axis=(0, 1, 2))),
+                    tied(curve.mean(axis=(0, 1, 2))),
                 )
 
 
@@ -154,14 +154,14 @@ class _Look:
                 if name == "period":
                     yield name, _WEIGHTS[name], (squares[::2] + squares[1::2]).max(axis=0)
                 else:
-                    yield name, _WEIGHTS[name], _tied(squares.mean(axis=0))
+                    yield name, _WEIGHTS[name], tied(squares.mean(axis=0))
         if self.neighbourhoods:
             balls = zip(self.neighbourhoods.sizes, self.neighbourhoods.squares(leads), strict=True)
             for place, (k, (plain, weighted, largest)) in enumerate(balls):
                 yield f"k={k}", _BALL_WEIGHTS.get(k, 1), plain.sum(axis=0)
                 if place == self.neighbourhoods.dense_place:
                     yield f"k={k}, dense spots", _WEIGHTS["dense spots"], weighted.sum(axis=0)
-                    yield f"k={k}, one spot", _WEIGHTS["one spot"], _tied(largest.max(axis=0))
+                    yield f"k={k}, one spot", _WEIGHTS["one spot"], tied(largest.max(axis=0))
 
     def closeness(self, leads: np.ndarray) -> np.ndarray:
         assert self.neighbourhoods

@@ -6,12 +6,12 @@ import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
-import pandas as pd
 from statsmodels.stats.proportion import proportion_confint
 
+from ..display import Table
 from ..inference.jobs import run_jobs
 from ..inference.permutation_tests import Seed, independence_test, two_sample_test
 from ..inputs.checks import check_counts, check_name, check_shares
@@ -23,6 +23,14 @@ from .catalogue import scenarios
 from .scenario import Scenario
 
 _RUNS_PER_JOB = 10
+
+
+class PowerTable(Table):
+    """The result of `power`: a DataFrame whose `.plot()` draws curves with their bands."""
+
+    drawn_columns: ClassVar[set[str]] = {
+        "scenario", "n", "dimension", "effect", "test", "power", "low", "high",
+    }  # fmt: skip
 
 
 def power(
@@ -40,7 +48,7 @@ def power(
     rng: Seed = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
-) -> pd.DataFrame:
+) -> PowerTable:
     """Estimate how often each test rejects, giving all tests the same data sets.
 
     Args:
@@ -93,7 +101,7 @@ def power(
     ]
     pvalues = np.concatenate(run_jobs(_Job.pvalues, jobs, "data sets", n_jobs, progress))
     rejections = (pvalues <= alpha).reshape(len(cells), runs, -1).sum(axis=1).ravel()
-    table = pd.DataFrame(
+    table = PowerTable(
         [(c.name, c.n, c.dimension, c.effect, name, runs) for c in cells for name in named],
         columns=["scenario", "n", "dimension", "effect", "test", "runs"],
     )

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..display import Shown, fields_table
 from ..inference.permutation_tests import Seed
 from ..inputs.checks import check_shares
 from .power import find_scenario
@@ -15,7 +16,7 @@ _RESOLUTION = 1.04
 
 
 @dataclass(frozen=True, eq=False)
-class SampleSize:
+class SampleSize(Shown):
     """The smallest `n` found to be enough, its measured `power`, and that power's interval.
 
     `curve` has a row for every n that was tried.
@@ -29,6 +30,9 @@ class SampleSize:
 
     def __index__(self) -> int:
         return self.n
+
+    def _tables(self) -> list[pd.DataFrame]:
+        return [fields_table(self, "n", "power", "low", "high")]
 
 
 def sample_size(

@@ -1,0 +1,1 @@
+"""Many tests put to one question."""

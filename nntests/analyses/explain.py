@@ -1,0 +1,220 @@
+"""What makes two samples differ?"""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from ..display import Shown, fields_table
+from ..inference.missing import propagates
+from ..inference.permutation_tests import Seed
+from ..inference.procedure import Procedure
+from ..inputs.door import NanPolicy, Variable, pooled
+from ..inputs.points import locate
+from ..inputs.problems import Samples
+from ..kernels.threads import running
+from ..resampling.designs import Design
+from ..resampling.engine import evaluate_arrangements, permutation_test
+from ..resampling.result import TestResult
+from ..resampling.schemes import Scheme
+from ..statistics import relations
+from ..statistics.contract import side_by_side
+from ..statistics.default import Auto
+from ..statistics.witness import Witness
+from .family import FULL_STAGE, Family, Workers, seeded
+
+MOST_COLUMNS = 5000
+# Beside the default statistic, whose weights add up to about 100.
+_RELATIONS_WEIGHT = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation(Shown):
+    """Whether, in which columns and in which rows two samples differ.
+
+    Attributes:
+        pvalue: Of one exact test of any difference.
+        columns: By name, strongest first: `pvalue`, `adjusted_pvalue` and `reject`; whether the
+            column `differs` "alone" or only "jointly"; the unadjusted p-values `alone` and
+            `jointly`; the `partner` whose relation to it changed most; and whether a p-value is
+            `approximate`, being extrapolated.
+        rows: Those of x, then of y: the `sample`, the `row`'s label, y's share of its neighbours
+            in the columns that differ, that share as a z-`score`, and whether it `stands_out`
+            above the largest that chance gives.
+        data: The same rows' values.
+    """
+
+    pvalue: float
+    columns: pd.DataFrame
+    rows: pd.DataFrame = field(repr=False)
+    data: pd.DataFrame = field(repr=False)
+
+    @classmethod
+    def undefined(cls) -> Self:
+        return cls(np.nan, pd.DataFrame(), pd.DataFrame(), pd.DataFrame())
+
+    def _tables(self) -> list[pd.DataFrame]:
+        return [fields_table(self, "pvalue"), self.columns]
+
+    def __repr__(self) -> str:
+        columns = self.columns.to_string(max_rows=20, float_format="{:.3g}".format)
+        return f"Explanation(pvalue={self.pvalue:.4g})\n{columns}"
+
+
+@propagates(Explanation.undefined)
+def explain_difference(
+    x: Any,
+    y: Any,
+    *,
+    correction: str | None = "holm",
+    alpha: float = 0.05,
+    permute: Design | None = None,
+    rng: Seed = None,
+    nan_policy: NanPolicy = "raise",
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> Explanation:
+    """Find the columns and the rows in which two samples differ.
+
+    A column differs alone if its own distribution does, and jointly if its relation to the other
+    columns does, as after a bad join. `correction` and `alpha` apply over the columns, as in
+    `screen`. The other options are those of `two_sample_test`.
+    """
+    family, generator = Family(correction, alpha), np.random.default_rng(rng)
+    variable, sizes = pooled(nan_policy, x=x, y=y)
+    if len(variable.names) > MOST_COLUMNS:
+        raise ValueError(
+            f"explain_difference takes at most {MOST_COLUMNS:,} columns, "
+            f"not {len(variable.names):,}."
+        )
+    procedure = Procedure(Auto(), permute, FULL_STAGE, nan_policy)
+    with running(n_jobs, progress):
+        samples, scheme, used = procedure.arrange_samples(variable, sizes, generator)
+        varying = np.flatnonzero(np.ptp(samples.raw.values, axis=0) > 0)
+        samples = replace(samples, raw=samples.raw.columns(varying.tolist()))
+        study = _Study(procedure, samples, scheme, generator)
+        pvalue = study.overall()
+        columns = study.columns(family, Workers(n_jobs, progress, brief=True))
+        rows = study.rows(columns.index[columns["reject"]].tolist(), pvalue <= alpha, alpha)
+    labels = np.concatenate(
+        [origin.index[origin.complete].to_numpy() for origin in variable.origins]
+    )
+    rows.insert(0, "sample", np.array(["x", "y"])[samples.labels])
+    rows.insert(1, "row", labels[used])
+    return Explanation(
+        pvalue, _named(columns, varying, variable), rows, _values(variable.rows(used))
+    )
+
+
+def _run(procedure: Procedure, samples: Samples, scheme: Scheme, rng: Any) -> TestResult:
+    return procedure.run(samples, scheme, rng, "two-sample")
+
+
+def _run_relations(
+    procedure: Procedure, curves: np.ndarray, columns: list[int], *problem: Any
+) -> TestResult:
+    statistic = relations.Relations(curves[columns[0]], curves[columns[1:]])
+    return _run(replace(procedure, statistic=statistic), *problem)
+
+
+class _Study:
+    """The three questions, for columns that vary."""
+
+    def __init__(
+        self, procedure: Procedure, samples: Samples, scheme: Scheme, rng: np.random.Generator
+    ) -> None:
+        self.procedure, self.samples, self.scheme, self.rng = procedure, samples, scheme, rng
+        self.count = len(samples.raw.names)
+        if self.count > 1:
+            self.curves = self._curves(np.zeros(self.count, dtype=bool))
+            self.partners = relations.closest_partners(self.curves)
+
+    def _curves(self, aligned: np.ndarray) -> np.ndarray:
+        return relations.column_curves(self.samples.raw, self.samples.labels, aligned)
+
+    def _only(self, positions: list[int]) -> Samples:
+        raw = self.samples.raw.columns(positions)
+        return replace(self.samples, raw=raw, points=locate(raw, True))
+
+    def _test(self, run: Any, *data: Any) -> Any:
+        return seeded(run, self.procedure, int(self.rng.integers(2**62)), *data, self.scheme)
+
+    def overall(self) -> float:
+        parts = [Auto().prepare(self.samples)]
+        if self.count > 1:
+            parts.append(
+                relations.any_relation(self.samples, self.curves, self.partners, _RELATIONS_WEIGHT)
+            )
+        return permutation_test(side_by_side(parts), self.scheme, FULL_STAGE, self.rng, "").pvalue
+
+    def columns(self, family: Family, workers: Workers) -> pd.DataFrame:
+        ways = 1 + (self.count > 1)
+        each_way = replace(family, alpha=family.alpha / ways)
+        tests = [self._test(_run, self._only([position])) for position in range(self.count)]
+        alone = each_way.settle_each(tests, workers)
+        differs_alone = each_way.adjusted(alone["pvalue"].to_numpy()) <= each_way.alpha
+        jointly, change, partner = alone.assign(pvalue=np.nan), np.zeros(self.count), None
+        if self.count > 1:
+            # A changed margin would leak into its partners' relations, so it is taken out.
+            curves = self._curves(differs_alone)
+            tests = [
+                self._test(_run_relations, curves, [position, *others], self.samples)
+                for position, others in enumerate(self.partners)
+            ]
+            jointly = each_way.settle_each(tests, workers)
+            changes = relations.partner_changes(curves, self.partners, self.samples.labels)
+            change, best = changes.sum(axis=1), changes.argmax(axis=1)
+            partner = [
+                self.samples.raw.names[p[b]] for p, b in zip(self.partners, best, strict=True)
+            ]
+        pvalues = np.minimum(ways * np.fmin(alone["pvalue"], jointly["pvalue"]), 1).to_numpy()
+        adjusted = family.adjusted(pvalues)
+        reject = adjusted <= family.alpha
+        on_its_own = differs_alone | ~(jointly["pvalue"] < alone["pvalue"]).to_numpy()
+        table = pd.DataFrame(
+            {
+                "pvalue": pvalues,
+                "adjusted_pvalue": adjusted,
+                "reject": reject,
+                "differs": np.where(reject, np.where(on_its_own, "alone", "jointly"), ""),
+                "alone": alone["pvalue"],
+                "jointly": jointly["pvalue"],
+                "partner": partner,
+                "approximate": alone["approximate"] | jointly["approximate"],
+            }
+        )
+        # P-values at their floor say nothing of strength, so discoveries go by their statistics.
+        strength = np.where(on_its_own, alone["statistic"], change / 2)
+        return table.iloc[np.lexsort((-strength, np.where(reject, 0, pvalues)))]
+
+    def rows(self, positions: list[int], differ: bool, alpha: float) -> pd.DataFrame:
+        labels = self.samples.labels
+        shares, scores, limit = np.full(len(labels), labels.mean()), np.zeros(len(labels)), np.inf
+        if self.count:
+            points = self._only(positions).points if positions else self.samples.points
+            witness = Witness(points, labels, self.rng)
+            shares, scores = witness.shares, witness.scores
+            if differ or positions:
+                prepared = witness.largest_square()
+                squares, _ = evaluate_arrangements(prepared, self.scheme, FULL_STAGE, self.rng)
+                limit = np.quantile(squares, 1 - alpha, method="higher") + 1e-3
+        return pd.DataFrame(
+            {"share_of_y": shares, "score": scores, "stands_out": scores**2 > limit}
+        )
+
+
+def _named(columns: pd.DataFrame, varying: np.ndarray, variable: Variable) -> pd.DataFrame:
+    """Put the constant columns back, last, and the names in place of positions."""
+    constant = np.setdiff1d(np.arange(len(variable.names)), varying)
+    order = np.append(varying[columns.index], constant)
+    ones = dict.fromkeys(["pvalue", "adjusted_pvalue", "alone", "jointly"], 1.0)
+    unchanged = ones | {"reject": False, "differs": "", "partner": None, "approximate": False}
+    records = [*columns.to_dict("records"), *[unchanged] * len(constant)]
+    names = pd.Index([variable.names[p] for p in order], name="column", tupleize_cols=False)
+    return pd.DataFrame(records, names, columns.columns)
+
+
+def _values(variable: Variable) -> pd.DataFrame:
+    columns = {position: variable.labels(position) for position in range(len(variable.names))}
+    return pd.DataFrame(columns).set_axis(list(variable.names), axis=1)

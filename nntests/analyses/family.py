@@ -1,0 +1,184 @@
+"""A family of tests that get more permutations in stages, for as long as that can matter.
+
+A test leaves once its p-value is above its stage's cut. The cuts fall from stage to stage, so any
+one threshold is always judged at the same stage, and the p-values stay valid.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from statsmodels.stats.multitest import multipletests
+
+from ..inference.jobs import run_jobs
+from ..inference.procedure import Procedure
+from ..inputs.checks import check_name, check_shares
+from ..kernels.threads import spans
+from ..resampling.engine import MOST_RESAMPLES
+from ..resampling.result import TestResult
+
+CORRECTIONS = (
+    "fdr_bh", "fdr_by", "fdr_tsbh", "fdr_tsbky", "holm", "holm-sidak", "bonferroni", "sidak",
+    "simes-hochberg", "hommel",
+)  # fmt: skip
+FULL_STAGE = 999
+_GLANCE, _GLANCE_CUT = 99, 0.2
+_GROWTH = 4
+_ENOUGH_HITS = 10
+# A family with this few tests can afford the full stage for all.
+_FEW_TESTS = 30
+# Past this many arrangements in a stage, a result far beyond its null is extrapolated.
+_BUDGET = 2_000_000
+_TAIL = 40
+_TAIL_CAUTION = 3
+_TESTS_PER_JOB = 8
+
+
+class Trial(NamedTuple):
+    """One test at one stage. `tail` is the null's largest values, and `error` what stopped it."""
+
+    pvalue: float = np.nan
+    statistic: float = np.nan
+    enumerated: bool = False
+    tail: np.ndarray = np.empty(0)
+    error: str = ""
+    n: int = 0
+
+    @classmethod
+    def of(cls, result: TestResult) -> Self:
+        tail = null_tail(result.null_distribution)
+        return cls(result.pvalue, result.statistic, result.enumerated, tail, n=result.n)
+
+    def extrapolated(self) -> float:
+        """From an exponential tail, taken as heavier than it looks. Not if the null is lumpy."""
+        if len(np.unique(self.tail.round(6))) < _TAIL * 3 // 4:
+            return self.pvalue
+        scale = _TAIL_CAUTION * np.mean(self.tail[1:] - self.tail[0])
+        return self.pvalue * np.exp(-np.clip((self.statistic - self.tail[-1]) / scale, 0, 600))
+
+
+def null_tail(null: np.ndarray) -> np.ndarray:
+    return np.sort(null)[-_TAIL:].copy()
+
+
+Test = Callable[[int], TestResult]
+Stage = Callable[[np.ndarray, int], list[Trial]]
+
+
+@dataclass(frozen=True)
+class Workers:
+    n_jobs: int | None
+    progress: bool | None
+    brief: bool = field(kw_only=True)
+
+    def run(self, work: Callable, jobs: Sequence, label: str) -> list:
+        return run_jobs(work, jobs, label, self.n_jobs, self.progress, self.brief)
+
+    def trials(self, tests: Sequence[Test], resamples: int) -> list[Trial]:
+        step = min(_TESTS_PER_JOB * FULL_STAGE / resamples, len(tests) / 8)
+        jobs = [(tests[part], resamples) for part in spans(len(tests), step)]
+        return [t for part in self.run(_trials, jobs, f"tests of {resamples:,}") for t in part]
+
+
+def _trials(job: tuple[Sequence[Test], int]) -> list[Trial]:
+    trials = []
+    for test in job[0]:
+        try:
+            trials.append(Trial.of(test(min(job[1], MOST_RESAMPLES))))
+        except ValueError as error:
+            trials.append(Trial(error=str(error)))
+    return trials
+
+
+@dataclass(frozen=True)
+class Family:
+    """`correction` is a method of statsmodels' `multipletests`, or None."""
+
+    correction: str | None
+    alpha: float
+
+    def __post_init__(self) -> None:
+        check_shares(alpha=self.alpha)
+        if self.correction is not None:
+            check_name("correction", self.correction, CORRECTIONS)
+
+    def adjusted(self, pvalues: np.ndarray) -> np.ndarray:
+        """NaN stands for no test, and does not count."""
+        adjusted, tested = np.array(pvalues, dtype=float), ~np.isnan(pvalues)
+        if self.correction and tested.any():
+            with np.errstate(divide="ignore"):  # Šidák's formula, at p = 1
+                adjusted[tested] = multipletests(adjusted[tested], self.alpha, self.correction)[1]
+        return adjusted
+
+    def settle(self, stage: Stage, costs: np.ndarray) -> pd.DataFrame:
+        """A row for each test: pvalue, statistic, n, approximate and note.
+
+        `stage(chosen, resamples)` tries some tests. A test costs 1 if it has a null of its own, and
+        0 if it shares one.
+        """
+        trials, extrapolated = [Trial()] * len(costs), np.zeros(len(costs), dtype=bool)
+        pvalues, unsettled = np.full(len(costs), np.nan), np.ones(len(costs), dtype=bool)
+        resamples = _GLANCE if costs.sum() > _FEW_TESTS else FULL_STAGE
+        while unsettled.any():
+            chosen = np.flatnonzero(unsettled & ((costs > 0) | (resamples > _GLANCE)))
+            cut = _GLANCE_CUT if resamples == _GLANCE else _ENOUGH_HITS / (resamples + 1)
+            for place, trial in zip(chosen, stage(chosen, resamples), strict=True):
+                trials[place], pvalues[place] = trial, trial.pvalue
+                unsettled[place] = trial.pvalue <= cut and not trial.enumerated
+            if resamples == _GLANCE:
+                resamples = FULL_STAGE
+                continue
+            if self._can_reject(pvalues, resamples):
+                break
+            exhausted = resamples >= MOST_RESAMPLES
+            resamples = _GROWTH * (resamples + 1) - 1
+            if costs[unsettled].sum() * resamples > _BUDGET:
+                for place in np.flatnonzero(unsettled & (costs > 0)):
+                    estimate = trials[place].extrapolated()
+                    if estimate < min(self.alpha / len(costs) / 100, pvalues[place]):
+                        pvalues[place], extrapolated[place] = estimate, True
+                    unsettled[place] = not (extrapolated[place] or exhausted)
+        notes = [
+            "extrapolated from the tail of the null" if far else trial.error
+            for trial, far in zip(trials, extrapolated, strict=True)
+        ]
+        return pd.DataFrame(
+            {
+                "pvalue": pvalues,
+                "statistic": [trial.statistic for trial in trials],
+                "n": [trial.n for trial in trials],
+                "approximate": extrapolated,
+                "note": notes,
+            }
+        )
+
+    def settle_each(self, tests: Sequence[Test], workers: Workers) -> pd.DataFrame:
+        """The same for tests that share nothing."""
+        return self.settle(
+            lambda chosen, resamples: workers.trials([tests[i] for i in chosen], resamples),
+            np.ones(len(tests)),
+        )
+
+    def _can_reject(self, pvalues: np.ndarray, resamples: int) -> bool:
+        """Whether the best test would be a discovery, even with one arrangement above it."""
+        floor = 2 / (resamples + 1)
+        if np.isnan(pvalues).all():
+            return True
+        supposed, best = np.maximum(pvalues, floor), np.nanargmin(pvalues)
+        supposed[best] = floor
+        return bool(self.adjusted(supposed)[best] <= self.alpha)
+
+
+def seeded(run: Callable[..., TestResult], procedure: Procedure, seed: int, *data: object) -> Test:
+    """A test that can be sent to a worker, and that extends the same draws at each stage."""
+    return partial(_run_seeded, run, procedure, seed, data)
+
+
+def _run_seeded(
+    run: Callable[..., TestResult], procedure: Procedure, seed: int, data: tuple, resamples: int
+) -> TestResult:
+    procedure = replace(procedure, n_resamples=resamples, warns=False)
+    return run(procedure, *data, np.random.default_rng(seed))

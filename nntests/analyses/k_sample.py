@@ -1,0 +1,110 @@
+"""Do several samples differ, and which of them?"""
+
+import itertools
+import math
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.typing import DataFrameGroupBy, SeriesGroupBy
+
+from ..inference.missing import propagates
+from ..inference.permutation_tests import Seed
+from ..inference.procedure import Procedure
+from ..inputs.door import NanPolicy, pooled
+from ..inputs.problems import sample_labels
+from ..kernels.threads import running
+from ..resampling.designs import Design, on_subsets
+from ..resampling.result import TestResult
+from ..statistics.features import MOST_LEVELS
+from ..statistics.lookup import TWO_SAMPLE, StatisticLike, two_sample_statistic
+from ..statistics.several import for_samples
+from .family import Family, Workers, seeded
+
+_PAIR_COLUMNS = ["first", "second", "pvalue", "adjusted_pvalue", "reject", "approximate", "note"]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class KSampleResult(TestResult):
+    """A `TestResult` for all the samples at once, and a test of each pair of them.
+
+    Attributes:
+        pairs: The `first` and `second` sample, their `pvalue`, its `adjusted_pvalue`, and whether
+            to `reject`. The chance of any false rejection is at most alpha.
+    """
+
+    pairs: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=_PAIR_COLUMNS))
+
+    def _tables(self) -> list[pd.DataFrame]:
+        return [super()._tables()[0], self.pairs]
+
+
+@propagates(KSampleResult.undefined)
+def k_sample_test(
+    *samples: Any,
+    statistic: StatisticLike = "auto",
+    permute: Design | None = None,
+    alpha: float = 0.05,
+    n_resamples: int = 999,
+    rng: Seed = None,
+    nan_policy: NanPolicy = "raise",
+    scale: bool = True,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> KSampleResult:
+    """Test whether 2 to 64 samples come from one distribution, and say which pairs differ.
+
+    Samples are numbered from 0, or named if they are given as one dict or one pandas `groupby`.
+    A statistic for two samples compares each sample with the rest; a function of `*samples` gets
+    them all. `alpha` is the family-wise error of `pairs`, which get as many permutations as the
+    correction needs. The other options are those of `two_sample_test`.
+    """
+    named, family = _named(samples), Family("holm", alpha)
+    names, chosen = list(named), two_sample_statistic(statistic)
+    procedure = Procedure(for_samples(chosen, names), permute, n_resamples, nan_policy, scale)
+    variable, sizes = pooled(nan_policy, **{f"sample {name!r}": named[name] for name in names})
+    generator, labels = np.random.default_rng(rng), sample_labels(sizes)
+    with running(n_jobs, progress):
+        overall = procedure.compare(variable, sizes, generator, f"{len(names)}-sample")
+    pairs = list(itertools.combinations(range(len(names)), 2))
+    table = pd.DataFrame({"pvalue": [overall.pvalue], "approximate": False, "note": ""})
+    if len(names) > 2:
+        design_for, tests = on_subsets(permute, variable.origins, nan_policy), []
+        for pair in pairs:
+            rows = np.flatnonzero(np.isin(labels, pair))
+            alone = replace(procedure, statistic=chosen, permute=design_for(rows))
+            data = variable.rows(rows), tuple(sizes[sample] for sample in pair)
+            tests.append(seeded(Procedure.compare, alone, int(generator.integers(2**62)), *data))
+        # Nothing says that a user's statistic is safe to call from several threads.
+        threads = n_jobs if type(chosen) in TWO_SAMPLE.values() else 1
+        table = family.settle_each(tests, Workers(threads, progress, brief=True))
+    # Once the samples differ at all, at most C(k - 1, 2) pairs can be equal (Shaffer, 1986).
+    pvalues, most_equal = table["pvalue"].to_numpy(), max(1, math.comb(len(names) - 1, 2))
+    adjusted = np.minimum(family.adjusted(pvalues), most_equal * pvalues).clip(min=overall.pvalue)
+    table = table.assign(
+        first=[names[first] for first, _ in pairs],
+        second=[names[second] for _, second in pairs],
+        adjusted_pvalue=adjusted,
+        reject=adjusted <= alpha,
+    )
+    return KSampleResult(**vars(overall), pairs=table[_PAIR_COLUMNS])
+
+
+def _named(samples: tuple[Any, ...]) -> dict[Hashable, Any]:
+    named: dict[Hashable, Any] = dict(enumerate(samples))
+    if len(samples) == 1 and isinstance(samples[0], Mapping):
+        named = dict(samples[0])
+    elif len(samples) == 1 and isinstance(samples[0], DataFrameGroupBy | SeriesGroupBy):
+        named = dict(iter(samples[0]))
+        if isinstance(samples[0], DataFrameGroupBy):
+            # The columns that define the groups differ between them, trivially.
+            keys = list(samples[0].size().index.names)
+            named = {name: rows.drop(columns=keys, errors="ignore") for name, rows in named.items()}
+    if not 2 <= len(named) <= MOST_LEVELS:
+        raise ValueError(
+            f"k_sample_test takes from 2 to {MOST_LEVELS} samples, not {len(named)}; pass them one "
+            "by one or as a dict, or test many groups with independence_test(labels, values)."
+        )
+    return named

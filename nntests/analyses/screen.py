@@ -1,0 +1,230 @@
+"""Which of a table's columns are related?"""
+
+import itertools
+from collections import Counter
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..display import Table
+from ..inference.conditioning import is_discrete
+from ..inference.permutation_tests import Seed
+from ..inference.procedure import Procedure
+from ..inputs.door import Origin, Variable
+from ..inputs.frames import read
+from ..inputs.points import Points, locate
+from ..inputs.table import read_or_explain, split_off, with_gaps
+from ..kernels.threads import spans
+from ..resampling.designs import Design, on_subsets
+from ..resampling.result import TestResult
+from ..resampling.serial import warn_if_columns_are_serial
+from ..statistics.default import MOST_ROWS, Auto
+from ..statistics.estimators import ksg_information
+from .family import FULL_STAGE, Family, Test, Trial, Workers, seeded
+from .shared_null import Ranked, SharedPair, shared_trials
+
+MOST_PAIRS = 2_000_000
+_FEWEST_ROWS = 3
+_FEWEST_SHARING = 3
+# With fewer rows a pair's arrangements can be enumerated.
+_FEWEST_SHARED_ROWS = 10
+_BRIEF_PAIRS = 500
+_PAIRS_PER_JOB = 100
+
+
+class ScreenTable(Table):
+    """The result of `screen`: a DataFrame whose `.plot()` is a heat map."""
+
+    drawn_columns: ClassVar[set[str]] = {"x", "y", "mutual_information", "reject"}
+
+
+class _Column(NamedTuple):
+    name: Hashable
+    data: Variable | str  # Or why it cannot be tested.
+
+
+def screen(
+    frame: Any,
+    *,
+    target: Any = None,
+    given: Any = None,
+    correction: str | None = "fdr_bh",
+    alpha: float = 0.05,
+    permute: Design | None = None,
+    rng: Seed = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> ScreenTable:
+    """Test all pairs of a table's columns for dependence, or each column against a target.
+
+    Each pair uses the rows where it is complete, and gets the default test with as many
+    permutations as the correction needs.
+
+    Args:
+        frame: A table of any mix of numbers, text, categories and dates.
+        target: A column's name, several names, or data for the same rows.
+        given: Confounders, named or passed in the same ways.
+        correction: A method of statsmodels' `multipletests`, such as "holm", or None.
+        alpha: The false discovery rate, or the family-wise error, to hold.
+        permute: `Within`, `Clusters` or `Serial`, if the rows are not independent.
+        rng: A seed or generator. One seed gives one table, for any `n_jobs`.
+        n_jobs: Workers; by default all cores.
+        progress: Whether to show a bar; by default for long runs in a terminal or notebook.
+
+    Returns:
+        A row for each pair, strongest first: x, y, n, mutual_information, pvalue, adjusted_pvalue,
+        reject, the test's statistic, whether the p-value is `approximate`, and a `note` that says
+        why, or why the pair was not tested. Such a pair does not count in the correction.
+    """
+    family, table = Family(correction, alpha), read("frame", frame)
+    if not table.frame.columns.is_unique:
+        repeated = table.frame.columns[table.frame.columns.duplicated()].tolist()[0]
+        raise ValueError(f"frame has several columns named {repeated!r}; rename them.")
+    origin = Origin(table.frame.index, table.labelled_rows, np.ones(len(table.frame), dtype=bool))
+    condition, targets = None, None
+    if target is not None:
+        table, targets = split_off(table, "target", target)
+    if given is not None and not (isinstance(given, list | tuple) and not given):
+        table, confounders = split_off(table, "given", given)
+        condition = with_gaps("given", confounders)
+    pairs = _pairs(table.frame, targets)
+    if permute is None:
+        _warn_if_serial(pairs, condition)
+    workers = Workers(n_jobs, progress, brief=len(pairs) < _BRIEF_PAIRS)
+    jobs = [(pairs[part], condition) for part in spans(len(pairs), _PAIRS_PER_JOB)]
+    result = pd.DataFrame(
+        [row for part in workers.run(_describe, jobs, "estimates") for row in part],
+        columns=["n", "mutual_information", "pvalue", "approximate", "note"],
+    )
+    places = np.flatnonzero(result["note"] == "")
+    tests = _Tests(
+        [pairs[place] for place in places], condition, on_subsets(permute, (origin,), "omit")
+    )
+    tested = tests.settle(family, workers, np.random.default_rng(rng), permute).set_axis(places)
+    return _assembled(pairs, result, tested, family)
+
+
+def _pairs(frame: pd.DataFrame, targets: pd.DataFrame | None) -> list[tuple[_Column, _Column]]:
+    width = frame.shape[1]
+    count = width * (width - 1) // 2 if targets is None else width * targets.shape[1]
+    if not 1 <= count <= MOST_PAIRS or len(frame) > MOST_ROWS:
+        raise ValueError(
+            f"screen takes from 1 to {MOST_PAIRS:,} pairs of columns and at most {MOST_ROWS:,} "
+            f"rows, not {count:,} pairs and {len(frame):,} rows."
+        )
+    columns = [_Column(name, read_or_explain(name, column)) for name, column in frame.items()]
+    if targets is None:
+        return list(itertools.combinations(columns, 2))
+    wanted = [_Column(name, with_gaps(f"target {name!r}", data)) for name, data in targets.items()]
+    return list(itertools.product(columns, wanted))
+
+
+def _complete(*variables: Any) -> tuple[list[Variable], np.ndarray]:
+    present = [variable for variable in variables if variable is not None]
+    rows = np.flatnonzero(~np.any([np.isnan(v.values).any(axis=1) for v in present], axis=0))
+    return [variable.rows(rows) for variable in present], rows
+
+
+def _warn_if_serial(pairs: list[tuple[_Column, _Column]], condition: Variable | None) -> None:
+    columns = {name: data for pair in pairs for name, data in pair if not isinstance(data, str)}
+    if condition is not None:
+        columns |= {name: condition.columns([place]) for place, name in enumerate(condition.names)}
+    warn_if_columns_are_serial(
+        {name: locate(_complete(data)[0][0], True) for name, data in columns.items()}
+    )
+
+
+def _describe(job: tuple[list[tuple[_Column, _Column]], Variable | None]) -> list[tuple]:
+    return [_describe_pair(x, y, job[1]) for x, y in job[0]]
+
+
+def _describe_pair(x: _Column, y: _Column, condition: Variable | None) -> tuple:
+    """n, mutual information, any p-value that needs no test, approximate, and what bars a test."""
+    for column in (x, y):
+        if isinstance(column.data, str):
+            return 0, np.nan, np.nan, False, column.data
+    variables, rows = _complete(x.data, y.data, condition)
+    if len(rows) < _FEWEST_ROWS:
+        return len(rows), np.nan, np.nan, False, f"only {len(rows)} rows are complete."
+    first, second, *rest = (locate(variable, True) for variable in variables)
+    for column, points in ((x, first), (y, second)):
+        if not points.dimension:
+            return len(rows), 0.0, 1.0, False, f"column {column.name!r} is constant."
+    given = rest[0] if rest else Points.none(len(rows))
+    approximate = bool(rest) and not is_discrete(given, np.zeros(len(rows)))
+    return len(rows), ksg_information(first, second, given, None), np.nan, approximate, ""
+
+
+def _relate(
+    procedure: Procedure, data: tuple[Any, ...], design_for: Any, rng: np.random.Generator
+) -> TestResult:
+    variables, rows = _complete(*data)
+    return replace(procedure, permute=design_for(rows)).relate(variables, rng)
+
+
+@dataclass(frozen=True)
+class _Tests:
+    pairs: list[tuple[_Column, _Column]]
+    condition: Variable | None
+    design_for: Callable[[np.ndarray], Design | None]
+
+    def settle(
+        self, family: Family, workers: Workers, rng: np.random.Generator, permute: Design | None
+    ) -> pd.DataFrame:
+        seed, *seeds = rng.integers(2**62, size=len(self.pairs) + 1).tolist()
+        shared = self._sharing(rng) if self.condition is None and permute is None else {}
+        procedure = Procedure(Auto(), None, FULL_STAGE, "omit")
+
+        def alone(place: int) -> Test:
+            x, y = self.pairs[place]
+            data = x.data, y.data, self.condition
+            return seeded(_relate, procedure, seeds[place], data, self.design_for)
+
+        def stage(chosen: np.ndarray, resamples: int) -> list[Trial]:
+            together = [shared[place] for place in chosen if place in shared]
+            apart = [alone(place) for place in chosen if place not in shared]
+            first = iter(shared_trials(together, resamples, seed, workers))
+            second = iter(workers.trials(apart, resamples))
+            return [next(first if place in shared else second) for place in chosen]
+
+        return family.settle(stage, np.array([p not in shared for p in range(len(self.pairs))]))
+
+    def _sharing(self, rng: np.random.Generator) -> dict[int, SharedPair]:
+        columns: dict[int, Any] = {id(data): data for pair in self.pairs for _, data in pair}
+        ranked = {key: Ranked.of(data, rng) for key, data in columns.items()}
+        pairs = [SharedPair.of(ranked[id(x.data)], ranked[id(y.data)]) for x, y in self.pairs]
+        counts = Counter(pair.shapes for pair in pairs)
+        return {
+            place: pair
+            for place, pair in enumerate(pairs)
+            if counts[pair.shapes] >= _FEWEST_SHARING and pair.shapes[0].rows >= _FEWEST_SHARED_ROWS
+        }
+
+
+def _assembled(
+    pairs: list[tuple[_Column, _Column]], result: pd.DataFrame, tested: pd.DataFrame, family: Family
+) -> ScreenTable:
+    adjusted = pd.Series(family.adjusted(tested["pvalue"].to_numpy()), tested.index)
+    adjusted = adjusted.reindex(result.index).fillna(result["pvalue"])
+    tested, was_tested = tested.reindex(result.index), result["note"] == ""
+    note = tested["note"].where(was_tested, result["note"])
+    table = ScreenTable(
+        {
+            "x": [x.name for x, _ in pairs],
+            "y": [y.name for _, y in pairs],
+            "n": tested["n"].where(tested["n"] > 0, result["n"]).astype(int),
+            "mutual_information": result["mutual_information"],
+            "pvalue": tested["pvalue"].fillna(result["pvalue"]),
+            "adjusted_pvalue": adjusted,
+            "reject": adjusted <= family.alpha,
+            "statistic": tested["statistic"],
+            "approximate": result["approximate"] | tested["approximate"].eq(True),
+            "note": note.mask(result["approximate"] & (note == ""), "given is continuous"),
+        }
+    )
+    return table.sort_values(
+        ["pvalue", "mutual_information"], ascending=[True, False], ignore_index=True
+    )

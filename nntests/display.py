@@ -1,0 +1,60 @@
+"""What results have in common: `.plot()`, and tables in a notebook.
+
+Plots are the top layer, so results find them by name, on first use, as pandas finds its backends.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import pandas as pd
+
+from .extras import needs_extra
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def _draw(result: Any, ax: "Axes | None", kind: str | None) -> "Axes":
+    with needs_extra("plot", "Plotting"):
+        return importlib.import_module("nntests.plots").draw(result, ax, kind)
+
+
+def fields_table(result: Any, *names: str) -> pd.DataFrame:
+    return pd.DataFrame([{name: getattr(result, name) for name in names}], index=[""])
+
+
+class Shown:
+    def plot(self, ax: "Axes | None" = None, kind: str | None = None) -> "Axes":
+        """Draw the result on `ax`, or on new axes, and return them. Some have several kinds."""
+        return _draw(self, ax, kind)
+
+    def _tables(self) -> list[pd.DataFrame]:
+        raise NotImplementedError
+
+    def _repr_html_(self) -> str:
+        options = {"float_format": "{:.4g}".format, "max_rows": 30, "classes": "tex2jax_ignore"}
+        return "\n".join(table.to_html(**options) for table in self._tables())
+
+
+class _TablePlots(pd.plotting.PlotAccessor):
+    def __call__(self, ax: Any = None, *args: Any, **options: Any) -> Any:
+        table = self._parent
+        if isinstance(ax, str | int):  # pandas takes x first.
+            return super().__call__(ax, *args, **options)
+        if args or options or not table.drawn_columns <= set(table.columns):
+            return super().__call__(*args, ax=ax, **options)
+        return _draw(table, ax, None)
+
+
+class Table(pd.DataFrame):
+    """A DataFrame whose plain `.plot()` draws its own picture. With options, it is pandas' own."""
+
+    drawn_columns: ClassVar[set[str]]
+
+    @property
+    def _constructor(self) -> type:
+        return type(self)
+
+    @property
+    def plot(self) -> Any:
+        return _TablePlots(self)

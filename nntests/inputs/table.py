@@ -1,0 +1,50 @@
+"""Reads a table a column at a time, so that one bad column does not stop the rest."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .checks import check_name
+from .door import Variable, paired
+from .frames import Argument, match_rows, read
+
+
+def with_gaps(name: str, data: Any) -> Variable:
+    """A variable with all its rows, and NaN in those that are incomplete."""
+    (variable,) = paired("omit", **{name: data})
+    values = np.full((len(variable.origins[0].complete), len(variable.names)), np.nan)
+    values[variable.origins[0].complete] = variable.values
+    return replace(variable, values=values, origins=())
+
+
+def read_or_explain(name: Hashable, column: pd.Series) -> Variable | str:
+    """The column, or why it cannot be tested."""
+    try:
+        variable = with_gaps(f"column {name!r}", column)
+    except (TypeError, ValueError) as error:
+        return str(error)
+    categories = variable.categories[0]
+    if categories is not None and len(categories) == column.count():
+        return f"column {name!r} has a different label in every row."
+    return variable
+
+
+def split_off(table: Argument, name: str, choice: Any) -> tuple[Argument, pd.DataFrame]:
+    """`choice` names columns of the table, which then loses them, or is data for the same rows."""
+    frame = table.frame
+    names = [choice] if isinstance(choice, Hashable) and not isinstance(choice, tuple) else choice
+    if isinstance(choice, tuple) and choice in frame.columns:
+        names = [choice]
+    if isinstance(names, list | tuple | pd.Index) and len(names) < len(frame):
+        for column in names:
+            check_name("column", column, frame.columns)
+        return replace(table, frame=frame.drop(columns=list(names))), frame[list(names)]
+    other = match_rows([table, read(name, choice)])[1]
+    chosen = other.frame.set_axis(frame.index)
+    if not (other.labelled_columns or isinstance(chosen.columns[0], str)):
+        return table, chosen.set_axis([name], axis=1) if other.flat else chosen.add_prefix(name)
+    copies = [c for c in chosen if c in frame.columns and chosen[c].equals(frame[c])]
+    return replace(table, frame=frame.drop(columns=copies)), chosen

@@ -1,0 +1,54 @@
+"""Where two samples differ: the balance of their rows in each row's neighbourhood."""
+
+import numpy as np
+
+from ..inputs.points import Points
+from ..kernels.local import ball_squares, gathered, partner_lanes
+from .contract import Prepared
+from .default import in_tasks
+from .features import standardised
+from .joint import common_unit, single_precision
+from .neighbourhoods import nearest_rows, tree_order
+from .scales import ladder
+from .space import Space
+from .views import Terms, tied
+
+_FEWEST_K, _MOST_K = 8, 128
+
+
+class Witness:
+    """Holds, for the size of neighbourhood that shows most, each row's z-score and y's share."""
+
+    def __init__(self, points: Points, labels: np.ndarray, rng: np.random.Generator) -> None:
+        size = len(labels)
+        shuffle = rng.permutation(size)  # Or tied rows would find neighbours in their own sample.
+        self._order = shuffle[tree_order(points.values[shuffle])]
+        space = Space.of(points.rows(self._order))
+        ks = ladder(max(1, min(_MOST_K, size // 4)))
+        self._ks = ks[ks >= min(_FEWEST_K, ks[-1])]
+        self._neighbours, _ = nearest_rows(single_precision(space, common_unit(space)), int(ks[-1]))
+        self._contrast = standardised(labels * 1.0)
+        self._variances = (self._ks + 1) * (size - self._ks - 1) / (size - 1)
+        ordered = labels[self._order]
+        shares = np.array(
+            [(ordered + ordered[self._neighbours[:, :k]].sum(axis=1)) / (k + 1) for k in self._ks]
+        )
+        factors = (self._ks + 1) / np.sqrt(self._variances) / labels.std()
+        scores = (shares - labels.mean()) * factors[:, None]
+        # Among sizes that show nearly as much, the smallest draws the sharpest outline.
+        peaks = np.abs(scores).max(axis=1)
+        best, places = np.argmax(peaks >= 0.8 * peaks.max()), np.argsort(self._order)
+        self.shares, self.scores = shares[best, places], scores[best, places]
+
+    def largest_square(self) -> Prepared:
+        """Of any row's z-score, at any size."""
+        size = len(self._order)
+        contrast, weights = self._contrast[None].astype(np.float32), np.ones(size, np.float32)
+
+        def terms(batch: np.ndarray) -> Terms:
+            moved = gathered(contrast, partner_lanes(batch, self._order, True))
+            squares = ball_squares(self._neighbours, self._ks.astype(np.uint64), weights, moved)
+            largest = (squares[:, 0, :, 2] / self._variances[:, None]).max(axis=1)
+            yield "largest square", 1, tied(largest.ravel())
+
+        return in_tasks(terms, size, 4 * size)
