@@ -11,6 +11,6 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
         yield
     except ImportError as error:
         raise ImportError(
-            f'{purpose} needs the {extra!r} extra; run pip install "nntests[{extra}]", or '
-            f'pip install ".[{extra}]" in a clone.'
+            f"{purpose} needs the {extra!r} extra; in a clone of nntests, run pip install "
+            f'".[{extra}]"'
         ) from error

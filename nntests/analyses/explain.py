@@ -103,7 +103,7 @@ def explain_difference(
     rows.insert(0, "sample", np.array(["x", "y"])[samples.labels])
     rows.insert(1, "row", labels[used])
     return Explanation(
-        pvalue, _named(columns, varying, variable), rows, _values(variable.rows(used))
+        pvalue, _named(columns, varying, variable), rows, variable.rows(used).frame()
     )
 
 
@@ -213,8 +213,3 @@ def _named(columns: pd.DataFrame, varying: np.ndarray, variable: Variable) -> pd
     records = [*columns.to_dict("records"), *[unchanged] * len(constant)]
     names = pd.Index([variable.names[p] for p in order], name="column", tupleize_cols=False)
     return pd.DataFrame(records, names, columns.columns)
-
-
-def _values(variable: Variable) -> pd.DataFrame:
-    columns = {position: variable.labels(position) for position in range(len(variable.names))}
-    return pd.DataFrame(columns).set_axis(list(variable.names), axis=1)

@@ -31,13 +31,13 @@ class Strength(Shown):
         weights: One for each complete row, with mean one: the chosen distribution of x over the
             observed one. Far outliers and categories with at most k rows get zero.
         confidence_interval: (low, high), if a `confidence_level` was given.
-        x: The rows of x, with categories as codes.
+        x: Those rows of x.
     """
 
     value: float
     weights: np.ndarray = field(repr=False)
     confidence_interval: tuple[float, float] | None = None
-    x: np.ndarray = field(repr=False, default_factory=lambda: np.empty((0, 1)))
+    x: pd.DataFrame = field(repr=False, default_factory=pd.DataFrame)
 
     def __float__(self) -> float:
         return self.value
@@ -146,7 +146,7 @@ def _estimate(
     cause, effect = locate(x, scale=True), locate(y, scale=True)
     if not (cause.dimension and effect.dimension):
         return Strength(
-            0.0, np.ones(len(x)), None if confidence_level is None else (0, 0), x.values
+            0.0, np.ones(len(x)), None if confidence_level is None else (0, 0), x.frame()
         )
     link = Link.of(cause, effect, k, discrete)
 
@@ -158,14 +158,14 @@ def _estimate(
     with serial_blas:
         value, weights = measure(link, np.arange(len(x)))
         if confidence_level is None:
-            return Strength(value, weights, None, x.values)
+            return Strength(value, weights, None, x.frame())
         rng = np.random.default_rng(1)
         halves = [half for _ in range(_HALF_SAMPLES) for half in link.halves(rng)]
         first, second = np.reshape(list(run_tasks(on_half, halves, "half-samples")), (-1, 2)).T
     # Two halves are independent, and each has twice the variance of the whole.
     error = np.sqrt(np.mean((first - second) ** 2) / 4)
     reach = float(error * stats.t.ppf((1 + confidence_level) / 2, _HALF_SAMPLES))
-    return Strength(value, weights, (value - reach, value + reach), x.values)
+    return Strength(value, weights, (value - reach, value + reach), x.frame())
 
 
 def _target_at_rows(target: Any, x: Variable) -> np.ndarray:

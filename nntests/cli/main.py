@@ -1,18 +1,157 @@
-"""The commands. Each imports what it needs, so that `--help` appears at once."""
+"""The commands and their options. The work is imported on use, so that `--help` appears at once."""
+
+import importlib
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Annotated, Any
 
 import typer
+from typer import Argument, Option
 
-app = typer.Typer(add_completion=False, no_args_is_help=True)
+from . import options as o
+
+app = typer.Typer(
+    cls=o.OneLineErrors,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    help="Fast, exact nearest-neighbour tests and information estimates.",
+)
 
 
-@app.callback()
-def main() -> None:
-    """Fast, exact nearest-neighbour tests and information estimates."""
+def _output(seed: o.Seed = None, as_json: o.Json = False, plot: o.Plot = None) -> None: ...
 
 
-@app.command()
+def _rows(
+    within: o.Within = None, clusters: o.Clusters = None, serial: o.Serial = False
+) -> None: ...
+
+
+def _file(
+    delimiter: o.Delimiter = None,
+    decimal: o.Decimal = None,
+    encoding: o.Encoding = None,
+    sheet: o.Sheet = None,
+    header_row: o.HeaderRow = None,
+    skip_footer: o.SkipFooter = None,
+    date_format: o.DateFormat = None,
+    missing: o.Missing = None,
+    not_missing: o.NotMissing = None,
+    categorical: o.Categorical = None,
+) -> None: ...
+
+
+def _command(module: str, *shared: Callable[..., None]) -> Callable[[Callable[..., None]], None]:
+    """Register a declaration with the `shared` options. Its namesake in `module` does the work."""
+
+    def register(declaration: Callable[..., None]) -> None:
+        def run(**options: Any) -> None:
+            from .report import deliver
+
+            work = getattr(importlib.import_module(f".{module}", __package__), declaration.__name__)
+            deliver(work, SimpleNamespace(**options))
+
+        parts = [inspect.signature(part).parameters for part in (declaration, _output, *shared)]
+        signature = inspect.Signature([parameter for part in parts for parameter in part.values()])
+        run.__annotations__ = {name: p.annotation for name, p in signature.parameters.items()}
+        run.__dict__["__signature__"] = signature
+        app.command(declaration.__name__.replace("_", "-"), help=declaration.__doc__)(run)
+
+    return register
+
+
+@_command("questions", _rows, _file)
+def two_sample(
+    files: Annotated[list[Path], Argument(help="A file for each sample, or one file with --by.")],
+    by: Annotated[str | None, Option(help="The column that names each row's group.")] = None,
+    columns: Annotated[list[str] | None, o.columns("What to compare; by default all.")] = None,
+    explain: Annotated[bool, Option("--explain", help="Also say which columns differ.")] = False,
+    statistic: Annotated[str, Option(help="auto, kl, mmd or energy.")] = "auto",
+    resamples: o.Resamples = 999,
+    alpha: o.Alpha = 0.05,
+) -> None:
+    """Do two or more samples differ?"""
+
+
+@_command("questions", _rows, _file)
+def independence(
+    file: o.File,
+    x: Annotated[list[str], o.columns("One variable.")],
+    y: Annotated[list[str], o.columns("The other.")],
+    given: o.Given = None,
+    statistic: Annotated[str, Option(help="auto, mi, ksg, hsic or dcov.")] = "auto",
+    resamples: o.Resamples = 999,
+    alpha: o.Alpha = 0.05,
+) -> None:
+    """Are two variables dependent?"""
+
+
+@_command("questions", _rows, _file)
+def screen(
+    file: o.File,
+    target: Annotated[list[str] | None, o.columns("Test against these only.")] = None,
+    given: o.Given = None,
+    columns: Annotated[list[str] | None, o.columns("What to test; by default all.")] = None,
+    correction: Annotated[str, Option(help="A statsmodels method, such as holm.")] = "fdr_bh",
+    alpha: o.Alpha = 0.05,
+) -> None:
+    """Which of a table's columns are related?"""
+
+
+@_command("causes", _file)
+def strength(
+    file: o.File,
+    x: Annotated[list[str], o.columns("The cause.")],
+    y: Annotated[list[str], o.columns("The effect.")],
+    measure: Annotated[str, Option(help="umi (uniform mutual information) or capacity.")] = "umi",
+    free: Annotated[bool, Option("--free", help="Lift capacity's limit on x's variance.")] = False,
+    resamples: o.Resamples = 999,
+) -> None:
+    """How strongly does x drive y?"""
+
+
+@_command("causes", _file)
+def direction(
+    file: o.File,
+    x: Annotated[str, Option(help="One numeric column.")],
+    y: Annotated[str, Option(help="Another.")],
+    method: Annotated[
+        str, Option(help="auto, lsnm, anm, reci, igci, umi, capacity or entropy.")
+    ] = "auto",
+) -> None:
+    """Which of two variables is the cause?"""
+
+
+@_command("simulations")
+def power(
+    scenario: Annotated[
+        list[str] | None, Argument(help="Built-in scenarios; none lists them.")
+    ] = None,
+    test: Annotated[list[str] | None, Option(help="Statistics, such as auto,hsic.")] = None,
+    n: Annotated[list[str] | None, Option(help="Numbers of rows, such as 50,100.")] = None,
+    dimension: Annotated[list[str] | None, Option(help="Numbers of columns.")] = None,
+    effect: Annotated[list[str] | None, Option(help="Sizes of the effect.")] = None,
+    null: Annotated[bool, Option("--null", help="Measure the level instead.")] = False,
+    runs: Annotated[int, Option(help="Data sets for each setting.")] = 200,
+    resamples: o.Resamples = 999,
+    alpha: o.Alpha = 0.05,
+) -> None:
+    """How often do tests find a simulated effect?"""
+
+
+@_command("simulations")
+def benchmark(
+    path: Annotated[str, Argument(help="A suite's folder or zip file, or 'simulated'.")],
+    method: Annotated[
+        list[str] | None,
+        Option(help="Our methods, or your own as module:function or file.py:function."),
+    ] = None,
+    pairs: Annotated[int, Option(help="Pairs from each simulated family.")] = 25,
+) -> None:
+    """Score cause-effect methods on pairs whose direction is known."""
+
+
+@_command("demo")
 def demo() -> None:
     """Run the tests on real data, and explain the results."""
-    from .demo import run_demo
-
-    run_demo()

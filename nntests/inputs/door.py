@@ -57,6 +57,10 @@ class Variable:
         column, categories = self.values[:, position], self.categories[position]
         return column if categories is None else categories[column.astype(int)]
 
+    def frame(self) -> pd.DataFrame:
+        columns = {position: self.labels(position) for position in range(len(self.names))}
+        return pd.DataFrame(columns).set_axis(list(self.names), axis=1)
+
 
 class _Cells(NamedTuple):
     """An argument's cells as floats. Categories are 0 for now, and NaN is missing."""

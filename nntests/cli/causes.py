@@ -1,0 +1,54 @@
+"""The commands about cause and effect in a table: strength and direction."""
+
+from collections.abc import Callable
+from functools import partial
+from types import SimpleNamespace
+from typing import Literal
+
+from ..causal.direction import causal_direction
+from ..causal.strength import Strength, capacity, uniform_mutual_information
+from ..inference.permutation_tests import independence_test
+from ..inputs.checks import check_name
+from .data import listed, open_table, variables
+from .report import Report, fields_of
+
+
+def strength(options: SimpleNamespace) -> Report:
+    limit: Literal["observed"] | None = None if options.free else "observed"
+    measures: dict[str, tuple[str, Callable[..., Strength]]] = {
+        "umi": ("uniform mutual information", uniform_mutual_information),
+        "capacity": ("capacity", partial(capacity, max_variance=limit)),
+    }
+    check_name("measure", options.measure, measures)
+    if options.free and options.measure != "capacity":
+        raise ValueError("--free goes with --measure capacity.")
+    rows, (xs, ys) = variables(open_table(options.file, options), [], x=options.x, y=options.y)
+    x, y, (name, measure) = rows.frame[xs], rows.frame[ys], measures[options.measure]
+    result = measure(x, y, confidence_level=0.95)
+    low, high = result.confidence_interval or (float("nan"), float("nan"))
+    pvalue = independence_test(x, y, n_resamples=options.resamples, rng=options.seed).pvalue
+    sentence = (
+        f"The {name} from {listed(xs)} to {listed(ys)} is {result.value:.3f} nats (95% interval "
+        f"{low:.3f} to {high:.3f}; n = {len(x)}, p = {pvalue:.3g} for any dependence, "
+        f"seed = {options.seed})."
+    )
+    extras = {"measure": options.measure, "n": len(x), "pvalue": pvalue, "dropped": rows.dropped}
+    return Report([sentence, rows.note], fields_of(result) | extras, result)
+
+
+def direction(options: SimpleNamespace) -> Report:
+    rows, names = variables(open_table(options.file, options), [], x=[options.x], y=[options.y])
+    x, y = (rows.frame[part] for part in names)
+    result = causal_direction(x, y, method=options.method, rng=options.seed)
+    cause, effect = (options.x, options.y)[:: -1 if result.score < 0 else 1]
+    finding = f"{cause} looks like the cause of {effect}"
+    if result.direction == "undecided":
+        finding = f"The direction between {options.x} and {options.y} is undecided"
+    paragraphs = [
+        f"{finding} (n = {len(x)}, score = {result.score:.3g} against a threshold of "
+        f"{result.threshold:.3g}, p = {result.dependence_pvalue:.3g} for any dependence, "
+        f"seed = {options.seed}).",
+        "This assumes that one causes the other. On real pairs about one guess in four is wrong.",
+        rows.note,
+    ]
+    return Report(paragraphs, fields_of(result) | {"n": len(x), "dropped": rows.dropped}, result)

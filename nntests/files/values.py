@@ -1,0 +1,145 @@
+"""Turns a column's cells into numbers, dates or categories, and never guesses between readings."""
+
+import datetime
+import re
+from collections.abc import Collection
+from typing import NoReturn
+
+import pandas as pd
+
+MISSING = {
+    "", "na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "(null)", "\\n", "missing", "(blank)",
+    ".", "..", "?", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "#n/a", "#div/0!", "#value!", "#num!",
+    "#null!", "#ref!",
+}  # fmt: skip
+# Among numbers these can only mean "no value". Among words they are answers.
+_MISSING_NUMBERS = {"none", "nil"}
+_DIGITS = "(\\d+|[1-9]\\d{0,2}([GROUP '\N{RIGHT SINGLE QUOTATION MARK}]\\d{3})+)"
+_NUMBERS = {
+    mark: rf"[-+]?({_DIGITS.replace('GROUP', group)}(\{mark}\d*)?|\{mark}\d+)([eE][-+]?\d+)?"
+    for mark, group in ((".", ","), (",", "."))
+}
+_DECORATED = r"^(?P<sign>[-+]?)(?P<before>[$€£¥]?) ?(?P<digits>.*?) ?(?P<after>[%$€£¥]?)$"
+_DATE = (
+    r"\d{1,4}[-/. ](\d{1,2}|[A-Za-z]{3,9})[-/. ]\d{2,4}\b.*"
+    r"|[A-Za-z]{3,9} \d{1,2},? \d{4}\b.*"
+    r"|\d{4}-\d\d-\d\dT.*"
+)
+_CLOCK = r"\d{1,2}:\d\d(:\d\d(\.\d+)?)?"
+_MOST_LABELS = 12
+
+
+def as_text(cells: pd.Series, missing: Collection[str], kept: Collection[str]) -> pd.Series:
+    """The cells that are not missing, as trimmed text."""
+    text = cells.map(_spelled).astype(str).str.replace(r"[\xa0\u202f]", " ", regex=True).str.strip()
+    absent = text.str.lower().isin(MISSING) & ~text.isin(kept)
+    if missing:
+        codes = pd.to_numeric(pd.Series(list(missing)), errors="coerce").dropna()
+        numbers = pd.to_numeric(text.str.replace(",", "."), errors="coerce")
+        absent |= text.isin(missing) | numbers.isin(codes)
+    return text[~absent]
+
+
+def _spelled(cell: object) -> str:
+    if isinstance(cell, float):
+        return str(int(cell)) if cell.is_integer() else repr(cell)
+    return cell.isoformat() if isinstance(cell, datetime.date | datetime.time) else str(cell)
+
+
+def _bare(text: pd.Series) -> pd.Series:
+    """Without a currency or per cent sign that all cells share, and with plain minus signs."""
+    text = text.str.replace("\N{MINUS SIGN}", "-").str.replace(r"^\((.+)\)$", r"-\1", regex=True)
+    if not text.head(100).str.contains("[%$€£¥]").any():
+        return text
+    parts = text.str.extract(_DECORATED)
+    return (
+        parts["sign"] + parts["digits"] if len(set(parts["before"] + parts["after"])) == 1 else text
+    )
+
+
+def decimal_marks(text: pd.Series) -> set[str]:
+    """The marks with which every cell reads as a number."""
+    bare = _bare(text)
+    return {mark for mark, pattern in _NUMBERS.items() if bare.str.fullmatch(pattern).all()}
+
+
+def parse(
+    text: pd.Series, where: str, decimal: str | None, likely: str | None, dates: str | None
+) -> pd.Series:
+    """`decimal` and `dates` are the user's word; `likely` is the mark that the file suggests."""
+    present = text[~text.str.lower().isin(_MISSING_NUMBERS)]
+    bare = _bare(present)
+    fits = {mark: bare.str.fullmatch(pattern) for mark, pattern in _NUMBERS.items()}
+    marks = [mark for mark in decimal or fits if fits[mark].all()]
+    if marks and len(present):
+        marked = bare[bare.str.contains("[.,]")]
+        if len(marks) > 1 and len(marked) and not likely:
+            _refuse(where, marked, "whose mark may be a decimal or group thousands; pass --decimal")
+        mark = likely if likely in marks else marks[0]
+        return (
+            bare.str.replace(rf"[^\d\{mark}eE+-]", "", regex=True)
+            .str.replace(",", ".")
+            .astype(float)
+        )
+    if len(present) and (dates or "").strip() and _parse_dates(present, dates).notna().all():
+        return _parse_dates(present, dates)
+    if len(present) and present.str.fullmatch(_DATE).mean() > 0.5:
+        return _dates(present, where, dates)
+    if len(present) and present.str.fullmatch(_CLOCK).all():
+        return pd.to_timedelta(present.mask(present.str.count(":") == 1, present + ":00"))
+    best = fits[decimal] if decimal else max(fits.values(), key=lambda fit: fit.sum())
+    either = fits["."] | fits[","]
+    measured = bare.str.match(r"[<>~≤≥$€£¥]? ?[-+]?\.?\d")
+    many = bare[measured].nunique() > _MOST_LABELS
+    if (
+        either.mean() >= 0.5
+        or bare[either].nunique() > _MOST_LABELS
+        or (many and measured.mean() > 0.5)
+    ):
+        stray = present[~best]
+        _refuse(
+            where,
+            stray,
+            f"among what look like numbers; mend it, or pass --missing {stray.iloc[0]!r}, "
+            "--decimal or, if they are all labels, --categorical",
+        )
+    return text.astype("category")
+
+
+def _parse_dates(text: pd.Series, layout: str | None) -> pd.Series:
+    return pd.to_datetime(text, format=layout, errors="coerce", utc=True)
+
+
+def _dates(text: pd.Series, where: str, layout: str | None) -> pd.Series:
+    first = text[text.str.fullmatch(_DATE)].iloc[0]
+    layouts = [layout] if layout else _layouts(first)
+    readings = sorted((_parse_dates(text, each) for each in layouts), key=lambda r: -r.count())
+    if readings[0].isna().any():
+        stray = text[readings[0].isna()]
+        _refuse(
+            where, stray, "unlike its other dates; pass --date-format, --missing or --categorical"
+        )
+    if len(readings) > 1 and readings[1].notna().all() and not readings[0].equals(readings[1]):
+        _refuse(
+            where,
+            text[readings[0] != readings[1]],
+            f"which may start with the day or the month; pass --date-format {layouts[0]!r} or "
+            f"{layouts[1]!r}",
+        )
+    return readings[0]
+
+
+def _layouts(example: str) -> list[str]:
+    if re.match(r"\d{4}", example):
+        return ["ISO8601"]
+    numeric = re.match(r"\d{1,2}([-/. ])\d{1,2}\1(\d+)(.*)", example)
+    if not numeric:
+        return ["mixed"]  # The month is a word, so the order cannot mislead.
+    mark, year, clock = numeric[1], "%Y" if len(numeric[2]) == 4 else "%y", numeric[3]
+    hours = " %I" if clock[-1:] in "mM" else " %H"
+    time = clock and hours + ":%M" + ":%S" * (clock.count(":") > 1) + " %p" * (hours == " %I")
+    return [mark.join([*order, year]) + time for order in (("%d", "%m"), ("%m", "%d"))]
+
+
+def _refuse(where: str, cells: pd.Series, problem: str) -> NoReturn:
+    raise ValueError(f"{where} has {cells.iloc[0]!r} on line {cells.index[0]}, {problem}.")

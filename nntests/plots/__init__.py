@@ -1,0 +1,45 @@
+"""Pictures of results. Each takes matplotlib axes, and `draw` picks the one for a result."""
+
+from collections.abc import Callable
+from typing import Any
+
+from matplotlib import pyplot as plt
+from matplotlib.axes import Axes
+
+from ..analyses.explain import Explanation
+from ..analyses.k_sample import KSampleResult
+from ..analyses.screen import ScreenTable
+from ..causal.benchmark import DirectionBenchmark
+from ..causal.direction import Direction
+from ..causal.strength import Strength
+from ..causal.trend import StrengthTrend
+from ..inputs.checks import check_name
+from ..resampling.result import TestResult
+from ..studies.power import PowerTable
+from ..studies.sample_size import SampleSize
+from . import analyses, causal, evidence, studies
+
+_EVIDENCE = {"null": evidence.null, "scales": evidence.scales}
+# The first kind is the default.
+_KINDS: dict[type, dict[str, Callable[[Any, Axes], None]]] = {
+    KSampleResult: {**_EVIDENCE, "pairs": analyses.pairs},
+    TestResult: {**_EVIDENCE},
+    Explanation: {"rows": analyses.rows, "columns": analyses.columns},
+    ScreenTable: {"heat map": analyses.heat_map},
+    PowerTable: {"curves": studies.curves},
+    SampleSize: {"curve": studies.search},
+    Strength: {"weights": causal.weights},
+    StrengthTrend: {"strengths": causal.strengths, "recovery": causal.recovery},
+    Direction: {"score": causal.score},
+    DirectionBenchmark: {"decision rate": causal.decision_rate},
+}
+
+
+def draw(result: Any, ax: Axes | None, kind: str | None) -> Axes:
+    kinds = next(kinds for cls, kinds in _KINDS.items() if isinstance(result, cls))
+    kind = next(iter(kinds)) if kind is None else kind
+    check_name("kind of plot", kind, kinds)
+    if ax is None:
+        ax = plt.subplots(layout="constrained")[1]
+    kinds[kind](result, ax)
+    return ax

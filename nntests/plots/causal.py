@@ -1,0 +1,74 @@
+"""Pictures of strength and direction."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from ..causal.benchmark import DirectionBenchmark
+from ..causal.direction import Direction
+from ..causal.strength import Strength
+from ..causal.trend import StrengthTrend
+from ..inputs.ties import FEW_LEVELS
+from .style import MARKED, PLAIN, QUIET, legend, literal, require, title
+
+
+def weights(result: Strength, ax: Axes) -> None:
+    """The distribution of x as observed, and as the measure reweights it."""
+    require(len(result.weights))
+    x, shares = result.x.iloc[:, 0], result.weights / len(result.weights)
+    ax.set_xlabel(literal(x.name) if isinstance(x.name, str) else "x")
+    if not pd.api.types.is_numeric_dtype(x) or x.nunique() <= FEW_LEVELS:
+        totals = pd.Series(shares).groupby(x.to_numpy()).agg(["size", "sum"])
+        places = np.arange(len(totals))
+        ax.bar(places - 0.2, totals["size"] / len(x), 0.4, color=QUIET, label="observed")
+        ax.bar(places + 0.2, totals["sum"], 0.4, color=PLAIN, label="weighted")
+        ax.set_xticks(places, [literal(level) for level in totals.index])
+    else:
+        edges = np.histogram_bin_edges(
+            x[shares > 0], 25, tuple(x.quantile([0.001, 0.999]))
+        ).tolist()
+        ax.hist(x, edges, weights=np.full(len(x), 1 / len(x)), color=QUIET, label="observed")
+        ax.hist(x, edges, weights=shares, histtype="step", color=PLAIN, lw=2, label="weighted")
+    ax.set_ylabel("share of the rows")
+    ax.legend(fontsize="small")
+    title(ax, f"The input that carries {result.value:.3f} nats")
+
+
+def strengths(result: StrengthTrend, ax: Axes) -> None:
+    table, places = result.strengths, range(len(result.strengths))
+    entries = {
+        f"{literal(measure)}: {literal(link)}": ax.plot(places, values, marker="o")[0]
+        for (measure, link), values in table.items()
+    }
+    turn = {"rotation": 30, "ha": "right"} if sum(len(str(c)) for c in table.index) > 40 else {}
+    ax.set_xticks(places, [literal(condition) for condition in table.index], **turn)
+    ax.set(xlabel=literal(table.index.name), ylabel="strength (nats)")
+    legend(ax, entries)
+
+
+def recovery(result: StrengthTrend, ax: Axes) -> None:
+    means = result.recovery.groupby(["measure", "fraction"])["agreeing_pairs"].mean().unstack(0)
+    legend(ax, {literal(name): ax.plot(values, marker="o")[0] for name, values in means.items()})
+    ax.set(xlabel="share of the rows", ylabel="pairs of conditions in the full data's order")
+
+
+def score(result: Direction, ax: Axes) -> None:
+    require(not np.isnan(result.score))
+    band = result.threshold if np.isfinite(result.threshold) else 1.0
+    reach = 1.3 * max(abs(result.score), band, 1e-9)
+    ax.axvspan(-band, band, color=QUIET, alpha=0.4, lw=0, label="scores of symmetric data")
+    ax.axvline(result.score, color=MARKED, label="observed")
+    ax.set(xlim=(-reach, reach), yticks=[], xlabel="y causes x   ←   score   →   x causes y")
+    ax.legend(fontsize="small")
+    title(ax, f"{result.direction}, by the method {result.method!r}")
+
+
+def decision_rate(result: DirectionBenchmark, ax: Axes) -> None:
+    entries = {
+        literal(method): ax.step(part["rate"], part["accuracy"])[0]
+        for method, part in result.decision_rate.groupby("method", sort=False)
+    }
+    ax.axhline(0.5, color=QUIET, linestyle="--")
+    ax.set(xlabel="share of pairs decided, surest first", ylabel="weighted accuracy")
+    ax.set(xlim=(0, 1), ylim=(0, 1.02))
+    legend(ax, entries)
