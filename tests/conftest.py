@@ -3,6 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from hypothesis import settings
+from scipy import stats
 
 from nntests.inputs import door
 from nntests.inputs.points import locate
@@ -25,6 +26,12 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("the real data sets (docs/data.md) are not in ../shared/data")
     return folder
+
+
+def assert_level(pvalues):
+    """No more small p-values than chance gives 999 times in 1,000."""
+    for level in (0.05, 0.5):
+        assert np.sum(np.array(pvalues) <= level) <= stats.binom.ppf(0.999, len(pvalues), level)
 
 
 def unscaled_samples(x, y):

@@ -3,6 +3,7 @@ import pickle
 
 import numpy as np
 import pytest
+from conftest import assert_level
 from scipy import stats
 
 import nntests as nt
@@ -24,8 +25,7 @@ def mean_gap(x, y):
 def test_level_holds(rng, test, statistic, decimals):
     samples = rng.exponential(size=(200, 2, 25)).round(decimals)
     pvalues = [test(x, y, statistic=statistic, n_resamples=19, rng=rng).pvalue for x, y in samples]
-    for level in (0.05, 0.5):
-        assert np.sum(np.array(pvalues) <= level) <= stats.binom.ppf(0.999, 200, level)
+    assert_level(pvalues)
 
 
 @every_test

@@ -53,7 +53,7 @@ def _sorted_columns(values: np.ndarray) -> np.ndarray:
     """Those in order, and those whose few values each fill one run of rows."""
     steps = np.diff(values[:, :_MOST_COLUMNS], axis=0)
     changes = np.count_nonzero(steps, axis=0)
-    ordered = (steps >= 0).all(axis=0) | (steps <= 0).all(axis=0)
+    ordered = np.asarray((steps >= 0).all(axis=0) | (steps <= 0).all(axis=0))
     for position in np.flatnonzero(changes < FEW_LEVELS):
         ordered[position] |= len(np.unique(values[:, position])) == changes[position] + 1
     return np.flatnonzero(ordered & (changes > 0))
@@ -62,6 +62,8 @@ def _sorted_columns(values: np.ndarray) -> np.ndarray:
 def warn_if_samples_are_serial(points: Points, sizes: Sequence[int]) -> None:
     for values in np.split(points.values, np.cumsum(sizes)[:-1]):
         keys = _sorted_columns(values)
+        if len(keys):  # In a sorted table, runs of a category are most likely a second key.
+            keys = np.union1d(keys, np.flatnonzero(points.categorical))
         if _looks_serial(np.delete(values, keys, axis=1), len(keys) > 0):
             return _warn("a sample")
 

@@ -1,0 +1,102 @@
+import shutil
+
+import numpy as np
+import pytest
+
+import nntests as nt
+from nntests.causal.scores import METHODS
+
+HERE = {"n_jobs": 1, "rng": 0}
+
+
+def squared(rng, n=300):
+    x = rng.normal(size=n)
+    return x, x**2 + rng.normal(0, 0.5, n)
+
+
+def test_a_clear_cause_is_named(rng):
+    x, y = squared(rng)
+    assert nt.causal_direction(x, y).direction == "x->y"
+    assert nt.causal_direction(y, x).direction == "y->x"
+
+
+@pytest.mark.parametrize("method", ["auto", *METHODS])
+def test_swapping_flips_the_score_and_units_and_order_do_not_matter(rng, method):
+    (x, y), order = np.round(squared(rng, 150), 1), rng.permutation(150)
+    score = nt.causal_direction(x, y, method=method).score
+    changed = nt.causal_direction(-1e-5 * y[order], 1e4 * x[order] + 1.7e9, method=method)
+    assert score != 0
+    assert changed.score == pytest.approx(-score, abs=1e-3)
+
+
+def test_independent_and_symmetric_data_is_undecided(rng):
+    x, noise = rng.normal(size=(2, 400))
+    for y in (noise, x + noise, x, np.ones(400)):
+        assert nt.causal_direction(x, y).direction == "undecided"
+
+
+def test_input_without_a_direction_is_refused(rng):
+    with pytest.raises(ValueError, match="one column"):
+        nt.causal_direction(rng.normal(size=(30, 2)), rng.normal(size=30))
+    with pytest.raises(TypeError, match="categories"):
+        nt.causal_direction(list("abc") * 10, rng.normal(size=30))
+
+
+@pytest.fixture
+def suite(tmp_path, rng):
+    """Twenty pairs in the Tuebingen layout. The cause comes first, and has the larger variance."""
+    folder = tmp_path / "suite"
+    folder.mkdir()
+    for number in range(1, 21):
+        np.savetxt(folder / f"pair{number:04d}.txt", np.transpose(squared(rng, 150)) * [100, 1])
+    meta = [f"{number:04d} 1 1 2 2 1" for number in range(1, 21)] + ["0021 1 2 3 3 0.5"]
+    (folder / "pairmeta.txt").write_text("\n".join(meta))
+    return folder
+
+
+def test_leaks_cannot_score(suite):
+    methods = {
+        "auto": "auto",
+        "first column": lambda x, y: "x->y",
+        "larger variance": lambda x, y: round(x.var() - y.var(), 6),
+    }
+    result = nt.direction_benchmark(suite, methods, **HERE)
+    assert result.summary["accuracy"].tolist() == [1, 0.5, 0.5]
+    assert result.summary["auc"].tolist() == [1, 0.5, 0.5]
+    assert result.multivariate == ("pair0021",)
+
+
+def test_a_zip_gives_the_folders_result(suite, tmp_path):
+    archive = shutil.make_archive(tmp_path / "pairs", "zip", tmp_path, "suite")
+    scores = [
+        nt.direction_benchmark(path, "igci", **HERE).pairs["score"] for path in (suite, archive)
+    ]
+    assert scores[0].equals(scores[1])
+
+
+def test_a_pair_that_fails_is_listed_and_counted_wrong(suite):
+    (suite / "pair0003.txt").write_text("not numbers")
+    (suite / "pair0004.txt").unlink()
+    result = nt.direction_benchmark(suite, {"auto": "auto", "broken": lambda x, y: 1 / 0}, **HERE)
+    assert result.summary[["accuracy", "failed"]].to_numpy().tolist() == [[0.9, 2], [0, 20]]
+    assert result.failures["pair"][:2].tolist() == ["pair0003", "pair0004"]
+
+
+def test_the_ls_layout_is_read(tmp_path, rng):
+    for number, step in enumerate((1, -1, -1, 1), 1):
+        rows = np.transpose(squared(rng)[::step])
+        lines = [f'"{i}",{a},{b}' for i, (a, b) in enumerate(rows)]
+        (tmp_path / f"pair_{number}.txt").write_text("\n".join(['"","x","y"', *lines]))
+    (tmp_path / "pairs_gt.txt").write_text("1\n0\n0\n1\n")
+    assert nt.direction_benchmark(tmp_path, **HERE).summary["accuracy"].item() == 1
+
+
+def test_auto_beats_chance_on_the_simulated_families():
+    assert (
+        nt.direction_benchmark("simulated", simulated_pairs=6, **HERE).summary["low"].item() > 0.5
+    )
+
+
+def test_every_univariate_tuebingen_pair_runs(real_data):
+    result = nt.direction_benchmark(real_data / "tuebingen", **HERE)
+    assert result.summary[["pairs", "failed"]].to_numpy().tolist() == [[102, 0]]

@@ -1,0 +1,50 @@
+"""Imports point one way, as docs/architecture.md says."""
+
+import ast
+from importlib.util import resolve_name
+
+from conftest import ROOT
+
+LAYERS = [
+    {"display", "extras", "inputs", "kernels"},
+    {"statistics"},
+    {"resampling"},
+    {"inference"},
+    {"analyses", "causal", "studies"},
+    {"adapters", "files", "plots"},
+    {"cli"},
+]
+HEIGHT = {name: height for height, layer in enumerate(LAYERS) for name in layer}
+
+
+def imports():
+    """(importing part, imported module), with names inside the package made relative to it."""
+    for path in (ROOT / "nntests").rglob("[!_]*.py"):
+        parts = path.relative_to(ROOT).with_suffix("").parts
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import):
+                yield parts[1], node.names[0].name
+            elif isinstance(node, ast.ImportFrom):
+                name = resolve_name("." * node.level + (node.module or ""), ".".join(parts[:-1]))
+                yield parts[1], name.removeprefix("nntests")
+
+
+def test_no_layer_imports_from_above():
+    inner = {(part, name.split(".")[1]) for part, name in imports() if name.startswith(".")}
+    assert len(inner) > 20
+    assert [(part, used) for part, used in inner if HEIGHT[used] > HEIGHT[part]] == []
+
+
+def test_only_statistics_and_resampling_call_kernels():
+    callers = {
+        part
+        for part, name in imports()
+        if name.startswith(".kernels") and name != ".kernels.threads"
+    }
+    assert callers == {"kernels", "statistics", "resampling"}
+
+
+def test_statistics_and_kernels_know_nothing_of_pandas():
+    assert {part for part, name in imports() if name == "pandas"}.isdisjoint(
+        {"statistics", "kernels"}
+    )

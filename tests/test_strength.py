@@ -1,0 +1,127 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import nntests as nt
+
+MEASURES = [nt.uniform_mutual_information, nt.capacity]
+both = pytest.mark.parametrize("measure", MEASURES)
+CHANNEL = np.array([[0.9, 0.1], [0.2, 0.8]])
+
+
+def hinge(rng, n=2000):
+    x = rng.random(n) * np.where(rng.random(n) < 0.7, 0.6, 1)
+    return x, 4 * np.maximum(x - 0.6, 0) + rng.normal(0, 0.3, n)
+
+
+def lopsided(rng, n=4000):
+    x = (rng.random(n) < 0.1).astype(int)
+    return x, (rng.random(n) < CHANNEL[x, 1]).astype(int)
+
+
+def test_the_hinge_channel_has_its_known_values(rng):
+    draws = [hinge(rng) for _ in range(5)]
+    uniform = np.mean([nt.uniform_mutual_information(*draw).value for draw in draws])
+    free = np.mean([nt.capacity(*draw, max_variance=None).value for draw in draws])
+    assert (uniform, free) == pytest.approx((0.553, 0.813), abs=0.07)
+
+
+def test_a_gaussian_channel_has_shannons_capacity(rng):
+    x = rng.beta(1.5, 1.5, 4000)
+    found = nt.capacity(x, x + rng.normal(0, 0.3, 4000))
+    assert found.value == pytest.approx(np.log(1 + 1 / 16 / 0.09) / 2, abs=0.04)
+    assert np.cov(x, aweights=found.weights) <= 1.05 * x.var()
+
+
+def test_blahut_arimoto_solves_the_binary_symmetric_channel():
+    value, shares = nt.blahut_arimoto([[0.9, 0.1], [0.1, 0.9]])
+    assert value == pytest.approx(np.log(2) - stats.entropy([0.9, 0.1]), abs=1e-5)
+    np.testing.assert_allclose(shares, 0.5)
+
+
+@pytest.mark.parametrize("estimate", [nt.capacity, nt.binned_capacity])
+def test_discrete_capacity_ignores_how_the_input_was_sampled(rng, estimate):
+    assert float(estimate(*lopsided(rng))) == pytest.approx(nt.blahut_arimoto(CHANNEL)[0], abs=0.04)
+
+
+def test_quantised_weights_lie_on_their_grid(rng):
+    x, y = lopsided(rng)
+    found = nt.capacity(x, y, weight_grid=(0.25, 8, 0.25))
+    assert found.value == pytest.approx(nt.capacity(x, y).value, abs=0.02)
+    assert found.weights.mean() == pytest.approx(1)
+
+
+def test_a_target_replaces_the_uniform_input(rng):
+    x, y = lopsided(rng)
+    as_sampled = nt.uniform_mutual_information(x, y, target={0: 0.9, 1: 0.1}).value
+    assert as_sampled == pytest.approx(nt.mutual_information(x, y), abs=0.02)
+    x = rng.uniform(-2, 2, 4000)
+    narrow = nt.uniform_mutual_information(
+        x, x + rng.normal(0, 0.5, 4000), target=stats.norm(0, 0.5)
+    )
+    assert narrow.value == pytest.approx(np.log(2) / 2, abs=0.05)
+
+
+@both
+def test_independent_data_has_no_strength(rng, measure):
+    values = [measure(*rng.normal(size=(2, 1000))).value for _ in range(10)]
+    assert abs(np.mean(values)) < 0.04
+
+
+@both
+def test_units_and_row_order_do_not_matter(rng, measure):
+    (x, y), order = hinge(rng, 600), rng.permutation(600)
+    plain, changed = measure(x, y), measure(1e6 * x[order] + 1.7e9, 1e-6 * y[order])
+    assert changed.value == pytest.approx(plain.value, abs=1e-3)
+    np.testing.assert_allclose(changed.weights, plain.weights[order], atol=0.02)
+
+
+@both
+def test_ties_tails_and_rare_categories_give_sane_values(rng, measure):
+    x, y = hinge(rng)
+    assert measure(x.round(2), y.round(1)).value == pytest.approx(measure(x, y).value, abs=0.08)
+    assert 0.1 < measure(np.exp(5 * x), np.c_[y**3, rng.standard_cauchy(2000)]).value < 1.2
+    labels = np.where(np.arange(2000) < 2, "rare", np.where(x > 0.8, "high", "low"))
+    assert 0.3 < measure(labels, y).value < np.log(2) + 0.03
+    assert measure(np.ones(50), y[:50]).value == 0
+
+
+@both
+def test_noise_further_down_a_chain_loses_strength(rng, measure):
+    x, y = hinge(rng)
+    assert measure(x, y + rng.normal(0, 0.7, 2000)).value < measure(x, y).value - 0.1
+
+
+def test_an_interval_usually_covers_the_truth(rng):
+    found = [
+        nt.uniform_mutual_information(*hinge(rng, 800), confidence_level=0.95) for _ in range(20)
+    ]
+    low, high = np.transpose([each.confidence_interval for each in found])
+    assert np.mean((low < 0.553) & (high > 0.553)) >= 0.8
+    assert np.mean(high - low) < 0.4
+
+
+@pytest.mark.parametrize("statistic", [*MEASURES, nt.UniformMI(k=3), "capacity"])
+def test_strengths_serve_as_test_statistics(rng, statistic):
+    x, y = hinge(rng, 300)
+    options = {"statistic": statistic, "n_resamples": 39, "rng": 0}
+    assert nt.independence_test(x, y, **options).pvalue == 1 / 40
+    assert nt.independence_test(x, rng.permutation(y), **options).pvalue > 0.05
+
+
+def test_binned_baselines_follow_the_noise(rng):
+    x, noise = rng.random(5000), rng.normal(size=5000)
+    for estimate in (nt.dremi, nt.binned_mutual_information):
+        assert estimate(x, x + 0.05 * noise) > estimate(x, x + 0.6 * noise) > 0
+    assert nt.binned_mutual_information(x, x, bins=8, uniform=True) == pytest.approx(np.log(8))
+
+
+def test_a_trend_across_conditions_is_recovered(rng):
+    table = pd.DataFrame({"time": np.repeat([0, 1, 2], 400), "x": rng.random(1200)})
+    table["y"] = np.array([0, 6, 2])[table.time] * table.x + rng.normal(0, 0.5, 1200)
+    trend = nt.strength_trend(
+        table, [("x", "y")], by="time", measures="umi", fractions=0.5, repeats=5, rng=0, n_jobs=1
+    )
+    assert trend.strengths["umi", "x -> y"].rank().tolist() == [1, 3, 2]
+    assert trend.recovery["same_order"].tolist() == [1]
