@@ -103,13 +103,16 @@ def test_a_shifted_column_is_not_blamed_on_its_partners(rng):
 def test_the_rows_of_a_new_cluster_stand_out(rng):
     x, y = rng.normal(size=(2, 400, 2))
     y[:40] = 2.5 + 0.2 * y[:40]
-    rows = nt.explain_difference(x, y, rng=0).rows
+    rows = nt.explain_difference(x, pd.DataFrame(y).sample(frac=1, random_state=0), rng=0).rows
     in_cluster = (rows["sample"] == "y") & (rows["row"] < 40)
     assert rows["stands_out"][in_cluster].mean() > 0.8
     assert rows["stands_out"][~in_cluster].mean() < 0.1
 
 
 def test_equal_samples_need_no_explanation(rng):
-    runs = [nt.explain_difference(*rng.normal(size=(2, 30, 2)), rng=rng) for _ in range(40)]
+    runs = [
+        nt.explain_difference(*rng.normal(size=(2, 30, 2)), correction="bonferroni", rng=rng)
+        for _ in range(40)
+    ]
     assert_level([run.pvalue for run in runs])
     assert_level([run.columns["adjusted_pvalue"].min() for run in runs])

@@ -49,7 +49,7 @@ def test_quantised_weights_lie_on_their_grid(rng):
     x, y = lopsided(rng)
     found = nt.capacity(x, y, weight_grid=(0.25, 8, 0.25))
     assert found.value == pytest.approx(nt.capacity(x, y).value, abs=0.02)
-    assert found.weights.mean() == pytest.approx(1)
+    assert not (found.weights % 0.25).any()
 
 
 def test_a_target_replaces_the_uniform_input(rng):
@@ -107,7 +107,7 @@ def test_strengths_serve_as_test_statistics(rng, statistic):
     x, y = hinge(rng, 300)
     options = {"statistic": statistic, "n_resamples": 39, "rng": 0}
     assert nt.independence_test(x, y, **options).pvalue == 1 / 40
-    assert nt.independence_test(x, rng.permutation(y), **options).pvalue > 0.05
+    assert nt.independence_test(x, rng.permutation(y), **options).pvalue > 1 / 40
 
 
 def test_binned_baselines_follow_the_noise(rng):

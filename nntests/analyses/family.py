@@ -108,7 +108,7 @@ class Family:
     def adjusted(self, pvalues: np.ndarray) -> np.ndarray:
         """NaN stands for no test, and does not count."""
         adjusted, tested = np.array(pvalues, dtype=float), ~np.isnan(pvalues)
-        if self.correction and tested.any():
+        if self.correction and tested.sum() > 1:
             with np.errstate(divide="ignore"):  # Šidák's formula, at p = 1
                 adjusted[tested] = multipletests(adjusted[tested], self.alpha, self.correction)[1]
         return adjusted
@@ -169,7 +169,9 @@ class Family:
             return True
         supposed, best = np.maximum(pvalues, floor), np.nanargmin(pvalues)
         supposed[best] = floor
-        return bool(self.adjusted(supposed)[best] <= self.alpha)
+        # Holm's first step is Bonferroni's, which statsmodels does without collecting garbage.
+        family = replace(self, correction="bonferroni") if self.correction == "holm" else self
+        return bool(family.adjusted(supposed)[best] <= self.alpha)
 
 
 def seeded(run: Callable[..., TestResult], procedure: Procedure, seed: int, *data: object) -> Test:

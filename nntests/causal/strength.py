@@ -19,6 +19,8 @@ from ..statistics.strength import Link, check_max_variance
 from ..statistics.weights import Grid, Inputs, MaxVariance, target_weights
 
 _HALF_SAMPLES = 12
+# For a bias that falls as the root of n.
+_DRIFTS_TO_COME = 1 / (np.sqrt(2) - 1)
 
 Measure = Callable[[Link, np.ndarray], tuple[float, np.ndarray]]
 
@@ -28,8 +30,9 @@ class Strength(Shown):
     """A `value` in nats, and the `weights` on the rows that give it.
 
     Attributes:
-        weights: One for each complete row, with mean one: the chosen distribution of x over the
-            observed one. Far outliers and categories with at most k rows get zero.
+        weights: One for each complete row, with mean one but for a grid's rounding: the chosen
+            distribution of x over the observed one. Far outliers and categories with at most k rows
+            get zero.
         confidence_interval: (low, high), if a `confidence_level` was given.
         x: Those rows of x.
     """
@@ -74,7 +77,7 @@ def uniform_mutual_information(
         target: Another distribution for x: a SciPy distribution, a function that gives the density
             at an array of x's values, or a mapping from category to probability.
         discrete: Whether x's values are categories; by default, if it has at most 12.
-        confidence_level: Adds an interval, from the spread over half-samples.
+        confidence_level: Adds an interval, from the spread and the drift of half-samples.
         nan_policy: "raise" an error, "omit" incomplete rows, or "propagate" NaN.
         n_jobs: Threads; by default all cores.
         progress: Whether to show a bar; by default for long runs in a terminal or notebook.
@@ -160,12 +163,15 @@ def _estimate(
         if confidence_level is None:
             return Strength(value, weights, None, x.frame())
         rng = np.random.default_rng(1)
-        halves = [half for _ in range(_HALF_SAMPLES) for half in link.halves(rng)]
+        halves = [half for _ in range(_HALF_SAMPLES) for half in link.halves(rng, matched=False)]
         first, second = np.reshape(list(run_tasks(on_half, halves, "half-samples")), (-1, 2)).T
     # Two halves are independent, and each has twice the variance of the whole.
     error = np.sqrt(np.mean((first - second) ** 2) / 4)
     reach = float(error * stats.t.ppf((1 + confidence_level) / 2, _HALF_SAMPLES))
-    return Strength(value, weights, (value - reach, value + reach), x.frame())
+    # The drift from half the rows to all of them shows the bias that is left, and its sign.
+    drift = float(_DRIFTS_TO_COME * (value - np.mean([first, second])))
+    interval = value + min(drift, 0) - reach, value + max(drift, 0) + reach
+    return Strength(value, weights, interval, x.frame())
 
 
 def _target_at_rows(target: Any, x: Variable) -> np.ndarray:

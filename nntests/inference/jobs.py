@@ -1,6 +1,7 @@
 """Spreads independent jobs over joblib's workers: processes by default, or a cluster."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TypeVar
 
 import joblib
@@ -35,6 +36,7 @@ def run_jobs(
     parallel = joblib.Parallel(
         workers if len(jobs) > 1 else 1, return_as="generator", prefer="threads" if brief else None
     )
-    outcomes = parallel(joblib.delayed(_alone)(work, job) for job in jobs)
+    # Dask would scatter plain arguments, and scattered data is lost with the worker that holds it.
+    outcomes = parallel(joblib.delayed(partial(_alone, work, job))() for job in jobs)
     with running(1, progress):
-        return list(run_tasks(lambda _: next(outcomes), jobs, label))
+        return [*run_tasks(lambda _: next(outcomes), jobs, label), *outcomes]

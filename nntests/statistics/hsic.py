@@ -38,7 +38,7 @@ def _prepare(
     data: Pair, components: list[Component], shape: int, widths_in: Callable[[Space], np.ndarray]
 ) -> Prepared:
     n = len(data)
-    refuse_too_many_rows(n, "HSIC or DistanceCovariance", "a random subsample")
+    refuse_too_many_rows(n, "HSIC or DistanceCovariance")
     if not (data.x.dimension and data.y.dimension):
         return uninformative(components)
     x, y = Space.of(data.x), Space.of(data.y)

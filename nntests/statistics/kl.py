@@ -33,7 +33,7 @@ class KL:
     def prepare(self, data: Samples) -> Prepared:
         n, m = data.sizes
         ks = resolve_ks(self.k, min(n, m))
-        refuse_too_many_rows(n + m, "KL", "a random subsample")
+        refuse_too_many_rows(n + m, "KL")
         components = [
             Component(f"k={k}, {name}", weight=weight)
             for k in ks

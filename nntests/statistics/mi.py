@@ -87,7 +87,7 @@ class KSG:
 
 
 def _scales(k: Ks | None, rows: int) -> tuple[np.ndarray, list[Component]]:
-    refuse_too_many_rows(rows, "MI or KSG", "a random subsample")
+    refuse_too_many_rows(rows, "MI or KSG")
     ks = resolve_ks(k, rows)
     return ks, [Component(f"k={k}", two_sided=bool(k * k > rows)) for k in ks]
 

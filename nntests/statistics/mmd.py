@@ -51,7 +51,7 @@ def _prepare(
     y_pairs: int,
 ) -> Prepared:
     n, m = data.sizes
-    refuse_too_many_rows(n + m, "MMD or Energy", "a random subsample")
+    refuse_too_many_rows(n + m, "MMD or Energy")
     if data.points.dimension == 0:
         return uninformative(components)
     space = Space.of(data.points)

@@ -62,7 +62,7 @@ def kth_radii(
     if queries is None and values.shape[1] == 1:
         return _kth_on_a_line(values[:, 0], k)
     if k > max(_LARGE_K, _LARGE_SHARE * len(values)):
-        refuse_too_many_rows(len(values), f"k={k}", 'k="sqrt" or less, or a random subsample')
+        refuse_too_many_rows(len(values), f"k={k}", 'k="sqrt" or less')
         radii = kth_by_partition(_plain_space(values, chebyshev), np.array([rank]), queries)[0]
     else:
         tree, order = build_tree(values)

@@ -15,11 +15,11 @@ TASK_CELLS = 2**18
 TASK_OPERATIONS = 2**28
 
 
-def refuse_too_many_rows(rows: int, what: str, instead: str) -> None:
+def refuse_too_many_rows(rows: int, what: str, instead: str = 'statistic="auto"') -> None:
     if rows > MOST_ROWS:
         raise ValueError(
             f"{what} compares all pairs of rows and takes at most {MOST_ROWS:,}, not {rows:,}; "
-            f"use {instead}."
+            f"use {instead}, or a random subsample."
         )
 
 

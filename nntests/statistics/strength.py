@@ -44,10 +44,12 @@ class Link:
         y = self.y[part]
         return Channel(self.x[part], y, max(self.k, steady * int(np.sqrt(len(y)) / 2)))
 
-    def halves(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
-        """Two halves that have the same values of x, as nearly as can be."""
+    def halves(self, rng: np.random.Generator, matched: bool = True) -> Iterator[np.ndarray]:
+        """`matched` halves have the same values of x, as nearly as can be. Categories always do."""
         size = len(self.rows)
         first = np.repeat(rng.random((size + 1) // 2) < 0.5, 2)[:size] ^ (np.arange(size) % 2 == 0)
+        if not matched and self.codes is None:
+            rng.shuffle(first)
         for half in (first, ~first):
             part = np.flatnonzero(half)
             yield part if self.codes is None else part[_has_company(self.x[part])]
