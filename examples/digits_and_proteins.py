@@ -1,19 +1,12 @@
-"""Tells MNIST twos from threes in 784 dimensions, and finds two proteins dependent.
-
-    python examples/digits_and_proteins.py DATA_FOLDER
-
-The folder holds mnist/mnist_2_3.npz and sachs/sachs.csv; docs/data.md describes them.
-"""
-
-import sys
-from pathlib import Path
+"""Tells MNIST twos from threes in 784 dimensions, and finds two proteins dependent."""
 
 import numpy as np
 import pandas as pd
+from common import arguments
 
 import nntests as nt
 
-data = Path(sys.argv[1])
+data = arguments(__doc__, data=True).data
 
 mnist = np.load(data / "mnist" / "mnist_2_3.npz")
 pixels = mnist["images"].reshape(-1, 784)

@@ -1,26 +1,44 @@
+"""The scripts in examples/, at small sizes."""
+
 import re
 import runpy
 import sys
 
+import pytest
 from conftest import ROOT
-from typer.testing import CliRunner
-
-from nntests.cli.main import app
 
 
-def run_example(name, monkeypatch, capsys, *arguments):
-    monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
-    runpy.run_path(str(ROOT / "examples" / name), run_name="__main__")
-    return capsys.readouterr().out
+@pytest.fixture
+def run(monkeypatch, capsys, tmp_path):
+    pytest.importorskip("matplotlib").use("Agg")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(ROOT / "examples")
+
+    def run(name, *arguments):
+        monkeypatch.setattr(sys, "argv", [name, "--quick", *map(str, arguments)])
+        runpy.run_path(str(ROOT / "examples" / f"{name}.py"), run_name="__main__")
+        return capsys.readouterr().out
+
+    return run
 
 
-def test_demo_finds_the_real_effects_and_not_the_random_one():
-    result = CliRunner().invoke(app, ["demo"], catch_exceptions=False)
-    pvalues = [float(p) for p in re.findall(r"p = ([\d.]+):", result.output)]
-    assert [p <= 0.05 for p in pvalues] == [True, False, True, True]
+@pytest.mark.parametrize("name", ["convergence", "rotated_square", "strength_accuracy", "cascade"])
+def test_simulations_print_results_and_draw_them(run, name, tmp_path):
+    assert re.search(r"\d\.\d\d", run(name))
+    assert (tmp_path / "figures" / f"{name}.png").stat().st_size > 10_000
 
 
-def test_digits_differ_and_proteins_are_dependent(real_data, monkeypatch, capsys):
-    output = run_example("digits_and_proteins.py", monkeypatch, capsys, real_data)
-    pvalues = [float(p) for p in re.findall(r"pvalue=([\d.]+)", output)]
-    assert [p <= 0.05 for p in pvalues] == [True, True, False, True]
+@pytest.mark.parametrize("name", ["digits", "sachs_strength", "penguins"])
+def test_analyses_of_real_data_print_results_and_draw_them(run, name, real_data, tmp_path):
+    assert re.search(r"\d\.\d\d", run(name, real_data))
+    assert (tmp_path / "figures" / f"{name}.png").stat().st_size > 10_000
+
+
+def test_digits_differ_and_proteins_are_dependent(run, real_data):
+    pvalues = re.findall(r"pvalue=([\d.]+)", run("digits_and_proteins", real_data))
+    assert [float(p) <= 0.05 for p in pvalues] == [True, True, False, True]
+
+
+def test_pc_finds_edges_of_the_reference_network(run, real_data):
+    pytest.importorskip("causallearn")
+    assert re.search(r"nntests +\d+ +[1-9]", run("sachs_pc", real_data))

@@ -48,12 +48,12 @@ def _grouped_rows(options: SimpleNamespace) -> tuple[Rows, list[str], list[str],
     for place, table in enumerate(tables):
         if not options.columns:
             first.names(table.columns)
-        frame = table.frame(table.names(names))
-        for name in table.names(ids):
-            frame[name] = table.labels(name)
+        frame = table.frame(table.names(names)).set_axis(names, axis=1)
+        for name in ids:
+            frame[name] = table.labels(*table.names([name]))
         twins = sum(other.name == table.name for other in tables) > 1
         label = f"{table.name} ({place + 1})" if twins else table.name
-        frame[_GROUP] = table.labels(by[0]) if by else label
+        frame[_GROUP] = table.groups(by[0]) if by else label
         frames.append(frame)
     unfit = [
         name

@@ -7,6 +7,7 @@ from itertools import islice
 import pandas as pd
 
 from .cells import Cells, is_filled
+from .values import tidy
 
 _SEARCHED_ROWS = 200
 _NUMBER = re.compile(r"\s*[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?\s*")
@@ -108,7 +109,7 @@ def _check_widths(body: dict[int, list], header: list, name: str) -> None:
 def _with_names(frame: pd.DataFrame, header: list, name: str) -> pd.DataFrame:
     """Columns without a name hold row numbers or nothing, and are left out."""
     names = [
-        " ".join(f"{cell:g}".split() if isinstance(cell, float) else str(cell).split())
+        " ".join(f"{cell:g}".split() if isinstance(cell, float) else tidy(str(cell)).split())
         for cell in header
     ]
     kept = [place for place, label in enumerate(names) if label and label != "Unnamed: 0"]

@@ -61,7 +61,7 @@ class TableFile:
     def names(self, choices: Sequence[str] | None) -> list[str]:
         """Each choice is a column's name, or several with commas between them."""
         names = [
-            name.strip()
+            self._spelling(values.tidy(name))
             for choice in choices or ()
             for name in ([choice] if choice in self.columns else choice.split(","))
         ]
@@ -74,12 +74,24 @@ class TableFile:
             check_name(f"column of {self.name} named", name, self.columns)
         return list(dict.fromkeys(names))
 
+    def _spelling(self, name: str) -> str:
+        alike = [column for column in self.columns if column.casefold() == name.casefold()]
+        return alike[0] if len(alike) == 1 else name
+
     def frame(self, names: Sequence[str]) -> pd.DataFrame:
         return pd.DataFrame({name: self.column(name) for name in names}, self._cells.index)
 
     def labels(self, name: str) -> pd.Series:
-        """A column of groups or ids, as it is written."""
+        """A column of ids, as it is written."""
         return self._text(self._cells[name]).reindex(self._cells.index)
+
+    def groups(self, name: str) -> pd.Series:
+        labels = self.labels(name)
+        if labels.isna().all():
+            raise ValueError(f"Column {name!r} of {self.name} is empty, so it names no groups.")
+        if name not in self._categorical:
+            values.refuse_twin_labels(labels.dropna(), f"Column {name!r} of {self.name}")
+        return labels
 
     def column(self, name: str) -> pd.Series:
         cells, reading = self._cells[name], self._reading

@@ -4,6 +4,7 @@ import datetime
 import re
 from collections.abc import Collection
 from typing import NoReturn
+from unicodedata import normalize
 
 import pandas as pd
 
@@ -26,12 +27,16 @@ _DATE = (
     r"|\d{4}-\d\d-\d\dT.*"
 )
 _CLOCK = r"\d{1,2}:\d\d(:\d\d(\.\d+)?)?"
-_MOST_LABELS = 12
+_MOST_LABELS, _MOST_CHECKED_LABELS = 12, 64
+# Spaces that do not break, and the full-width letters and digits of East Asian keyboards.
+_PLAIN_FORMS = dict.fromkeys(map(ord, "\xa0\u202f\u3000"), ord(" ")) | {
+    code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)
+}
 
 
 def as_text(cells: pd.Series, missing: Collection[str], kept: Collection[str]) -> pd.Series:
     """The cells that are not missing, as trimmed text."""
-    text = cells.map(_spelled).astype(str).str.replace(r"[\xa0\u202f]", " ", regex=True).str.strip()
+    text = cells.map(_spelled).astype(str)
     absent = text.str.lower().isin(MISSING) & ~text.isin(kept)
     if missing:
         codes = pd.to_numeric(pd.Series(list(missing)), errors="coerce").dropna()
@@ -43,7 +48,22 @@ def as_text(cells: pd.Series, missing: Collection[str], kept: Collection[str]) -
 def _spelled(cell: object) -> str:
     if isinstance(cell, float):
         return str(int(cell)) if cell.is_integer() else repr(cell)
-    return cell.isoformat() if isinstance(cell, datetime.date | datetime.time) else str(cell)
+    return cell.isoformat() if isinstance(cell, datetime.date | datetime.time) else tidy(str(cell))
+
+
+def tidy(text: str) -> str:
+    """One spelling for text that looks the same."""
+    return (text if text.isascii() else normalize("NFC", text).translate(_PLAIN_FORMS)).strip()
+
+
+def refuse_twin_labels(text: pd.Series, where: str) -> None:
+    """'Male' beside 'male' is a slip, but 'AA' beside 'aa' is two genotypes."""
+    labels = text.drop_duplicates()
+    keys = labels.str.casefold().str.rstrip(".")
+    if len(labels) <= _MOST_CHECKED_LABELS and keys.duplicated().any():
+        twins = labels[keys == keys[keys.duplicated()].iloc[0]]
+        problem = f"and also {twins.iloc[0]!r}; spell them alike or, if they differ, pass"
+        _refuse(where, twins.iloc[1:], f"{problem} --categorical")
 
 
 def _bare(text: pd.Series) -> pd.Series:
@@ -103,6 +123,7 @@ def parse(
             f"among what look like numbers; mend it, or pass --missing {stray.iloc[0]!r}, "
             "--decimal or, if they are all labels, --categorical",
         )
+    refuse_twin_labels(text, where)
     return text.astype("category")
 
 
