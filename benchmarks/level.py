@@ -1,14 +1,19 @@
-"""Level and power with confounders and dependent rows, at 0.05 with 199 resamples.
+"""Level and power at 0.05: with confounders, dependent rows, whole tables and a bad join.
 
     python benchmarks/level.py conditional [RUNS [PEER_RUNS]]
     python benchmarks/level.py rows [RUNS]
+    python benchmarks/level.py conditional-time
+    python benchmarks/level.py screen [REPEATS]
+    python benchmarks/level.py join DATA_FOLDER [RUNS]
 
 Peers come from `pip install ".[peers]"`. They are slow, so they see the first PEER_RUNS data sets.
 """
 
 import sys
+import time
 import warnings
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -40,9 +45,8 @@ def curved(z):
 
 
 def joint(z):
-    return np.sin(z.sum(axis=1)) + z[:, 0] * z[:, -1] / 2, np.tanh(z.sum(axis=1)) + z[:, 0] * z[
-        :, -1
-    ]
+    total, product = z.sum(axis=1), z[:, 0] * z[:, -1]
+    return np.sin(total) + product / 2, np.tanh(total) + product
 
 
 def fanning(z):
@@ -96,10 +100,10 @@ def causal_learn(method, xz, y):
     return CIT(np.c_[y, xz], method)(0, 1, list(range(2, xz.shape[1] + 1)))
 
 
-def cmiknn(xz, y):
+def cmiknn(xz, y, shuffles=39, workers=1):
     from tigramite.independence_tests.cmiknn import CMIknn
 
-    test = CMIknn(sig_samples=39, workers=1, seed=0)
+    test = CMIknn(sig_samples=shuffles, workers=workers, seed=0)
     return test.run_test_raw(xz[:, :1], y[:, None], xz[:, 1:])[1]
 
 
@@ -166,6 +170,68 @@ def rows(runs=500):
     return pd.DataFrame(records, columns=columns).set_index(["design", "test"])
 
 
+def timed(call, *arguments, **options):
+    start = time.perf_counter()
+    return call(*arguments, **options), time.perf_counter() - start
+
+
+def conditional_time():
+    """At n = 1000, with as many shuffles each, on all cores."""
+    seconds = {}
+    for d in (1, 3):
+        xz, y = confounded(d, linear)(1000, np.random.default_rng(0))
+        cmiknn(xz[:100], y[:100])
+        seconds[f"d = {d}"] = {
+            "nntests": min(timed(ours, xz, y, 0)[1] for _ in range(4)),
+            "CMIknn": timed(cmiknn, xz, y, RESAMPLES, -1)[1],
+        }
+    table = pd.DataFrame(seconds).T
+    return table.assign(ratio=table["CMIknn"] / table["nntests"])
+
+
+def planted_table(rng):
+    """1,000 rows of 100 columns. Columns 2i and 2i + 1 are related, for i below 20."""
+    table = rng.normal(size=(1000, 100))
+    for i, link in enumerate([np.positive, np.square, np.abs, lambda x: np.sin(3 * x)] * 5):
+        table[:, 2 * i + 1] = link(table[:, 2 * i]) + table[:, 2 * i + 1] / 2
+    return table
+
+
+def screen(repeats=20):
+    from ennemi import pairwise_mi
+
+    records = []
+    for seed in range(repeats + 1):
+        found, seconds = timed(nt.screen, planted_table(np.random.default_rng(seed)), rng=seed)
+        found = found[found["reject"]]
+        true = (found["x"] < 40) & (found["x"] // 2 == found["y"] // 2)
+        records.append({"found": true.sum(), "false share": 1 - true.mean(), "seconds": seconds})
+    table = pd.DataFrame(records[1:]).agg(["mean", "sem", "min", "max"])  # The first warms up.
+    data = planted_table(np.random.default_rng(0))
+    pairwise_mi(data[:, :3])
+    return table.assign(ennemi=timed(pairwise_mi, data)[1]).T
+
+
+def join(folder, runs=100):
+    """Halve a real table at random, and shuffle one column of one half."""
+    penguins = pd.read_csv(Path(folder, "tables", "penguins.csv")).filter(regex="_mm|_g").dropna()
+    survey = pd.read_csv(Path(folder, "tables", "survey.csv"))[["Wr.Hnd", "NW.Hnd", "Height"]]
+    records = []
+    for name, table in (("penguins", penguins), ("survey", survey.dropna())):
+        for run in range(runs):
+            rng, column = np.random.default_rng(run), table.columns[run % table.shape[1]]
+            rows = table.sample(frac=1, random_state=rng)
+            joined = rows[1::2].assign(**{column: rng.permutation(rows[column][1::2])})
+            result = nt.explain_difference(rows[::2], joined, rng=rng)
+            detected = result.pvalue <= 0.05
+            records.append((name, column, detected, detected and result.columns.index[0] == column))
+    table = pd.DataFrame(records, columns=["table", "column", "detected", "and ranked first"])
+    return table.groupby(["table", "column"], sort=False).mean()
+
+
 if __name__ == "__main__":
-    study = {"conditional": conditional, "rows": rows}[sys.argv[1]]
-    print(study(*map(int, sys.argv[2:])).round(3).to_string())
+    studies = {
+        study.__name__: study for study in (conditional, rows, conditional_time, screen, join)
+    }
+    name, *arguments = (int(word) if word.isdigit() else word for word in sys.argv[1:])
+    print(studies[name.replace("-", "_")](*arguments).round(3).to_string())

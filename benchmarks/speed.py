@@ -3,7 +3,8 @@
     python benchmarks/speed.py [WORD ...]    # only the rows whose name has one of the words
 
 Peers come from `pip install ".[peers]"`; one that is absent is skipped. Each contender is warmed
-up on a small input, may use every core, and is given its best of several runs.
+up on a small input and is given its best of several runs. dcor runs with its default of one core,
+and with all.
 """
 
 import sys
@@ -12,10 +13,9 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
+import peers
 
 import nntests as nt
-
-RESAMPLES = 999
 
 
 def two_samples(n, d):
@@ -26,31 +26,6 @@ def related(n, d):
     x, noise = two_samples(n, d)
     y = 0.5 * x + noise
     return (x[:, 0], y[:, 0]) if d == 1 else (x, y)
-
-
-def dcor_energy(x, y):
-    import dcor
-
-    return dcor.homogeneity.energy_test(x, y, num_resamples=RESAMPLES, n_jobs=-1)
-
-
-def dcor_covariance(x, y):
-    import dcor
-
-    return dcor.independence.distance_covariance_test(x, y, num_resamples=RESAMPLES, n_jobs=-1)
-
-
-def infomeasure_test(x, y):
-    import infomeasure
-
-    estimator = infomeasure.estimator(x, y, measure="mi", approach="ksg", k=4)
-    return estimator.statistical_test(n_tests=RESAMPLES, method="permutation_test")
-
-
-def sklearn_estimate(x, y):
-    from sklearn.feature_selection import mutual_info_regression
-
-    return mutual_info_regression(x[:, None], y, n_neighbors=4, n_jobs=-1)
 
 
 def two_sample(statistic):
@@ -65,14 +40,25 @@ def estimate(x, y):
     return nt.mutual_information(x, y, k=4, progress=False)
 
 
-# name, data, our call, the peer's call, the least ratio that we aim for
+ENERGY = peers.dcor_energy, peers.dcor_energy_all_cores
+COVARIANCE = peers.dcor_covariance, peers.dcor_covariance_all_cores
+# name, data, our call, the least ratio to the first peer that we aim for, and the peers' calls
 ROWS = [
-    ("KL half", (two_samples, 1000, 10), two_sample("kl"), dcor_energy, 100),
-    ("MMD", (two_samples, 1000, 10), two_sample("mmd"), dcor_energy, 100),
-    ("MI half", (related, 1000, 1), independence("mi"), dcor_covariance, 15),
-    ("HSIC", (related, 1000, 1), independence("hsic"), dcor_covariance, 15),
-    ("KSG test", (related, 1000, 1), independence(nt.KSG(k=4)), infomeasure_test, 20),
-    ("KSG estimate", (related, 10**6, 1), estimate, sklearn_estimate, 10),
+    ("KL half", (two_samples, 1000, 10), two_sample("kl"), 250, *ENERGY),
+    ("default two-sample", (two_samples, 1000, 10), two_sample("auto"), 100, *ENERGY),
+    ("MMD", (two_samples, 1000, 10), two_sample("mmd"), 100, *ENERGY, peers.numpy_mmd),
+    ("MMD, smaller", (two_samples, 250, 10), two_sample("mmd"), None, peers.hyppo_mmd),
+    ("MI half", (related, 1000, 1), independence("mi"), 40, *COVARIANCE),
+    ("default independence", (related, 1000, 1), independence("auto"), 15, *COVARIANCE),
+    ("default independence", (related, 1000, 5), independence("auto"), 5, *COVARIANCE),
+    ("default independence", (related, 100, 1), independence("auto"), 2, *COVARIANCE),
+    ("default two-sample", (two_samples, 100, 1), two_sample("auto"), 2, *ENERGY),
+    ("HSIC", (related, 1000, 1), independence("hsic"), 15, *COVARIANCE, peers.numpy_hsic),
+    ("HSIC, smaller", (related, 500, 1), independence("hsic"), None, peers.hyppo_hsic),
+    ("KSG test", (related, 1000, 1), independence(nt.KSG(k=4)), 50, peers.infomeasure_test),
+    ("KSG estimate", (related, 10**6, 1), estimate, 25, peers.sklearn_estimate),
+    # ennemi takes only one column each for x and y.
+    ("KSG estimate", (related, 10**5, 3), estimate, 4, peers.infomeasure_estimate),
 ]
 
 
@@ -90,19 +76,25 @@ def seconds(call, make, n, d):
 
 def main(words):
     records = []
-    for name, data, ours, peer, target in ROWS:
+    for name, data, ours, target, *calls in ROWS:
         if words and not any(word in name for word in words):
             continue
         our_time = seconds(ours, *data)
-        try:
-            peer_time = seconds(peer, *data)
-        except ImportError as error:
-            print(f"{name}: peer skipped, {error}", file=sys.stderr)
-            peer_time = np.nan
-        ratio = peer_time / our_time
-        records.append((name, *data[1:], our_time, peer.__name__, peer_time, ratio, target))
+        for peer in calls:
+            try:
+                peer_time = seconds(peer, *data)
+            except ImportError as error:
+                print(f"{name}: peer skipped, {error}", file=sys.stderr)
+                peer_time = np.nan
+            aim = target if peer is calls[0] else None
+            ratio = peer_time / our_time
+            records.append((name, *data[1:], our_time, peer.__name__, peer_time, ratio, aim))
     columns = ["work", "n", "d", "ours (s)", "peer", "peer (s)", "ratio", "target"]
-    print(pd.DataFrame(records, columns=columns).to_string(index=False, float_format="%.4g"))
+    print(
+        pd.DataFrame(records, columns=columns).to_string(
+            index=False, float_format="%.4g", na_rep=""
+        )
+    )
 
 
 if __name__ == "__main__":

@@ -52,7 +52,7 @@ def rows(result: Explanation, ax: Axes) -> None:
     for sample, colour, marker in (("x", "tab:blue", "o"), ("y", "tab:orange", "^")):
         own = (shown["sample"] == sample).to_numpy()
         entries[f"sample {sample}"] = ax.scatter(
-            across[own], up[own], 10, colour, marker, alpha=0.6
+            across[own], up[own], 10, colour, marker=marker, alpha=0.6
         )
     out = shown["stands_out"].to_numpy()
     entries["where they differ"] = ax.scatter(

@@ -1,0 +1,179 @@
+"""How time and memory grow, what threads and start-up cost, and how near the kernels are to ideal.
+
+python benchmarks/scale.py [PART ...]    # threads, growth, large, ties, power, start, kernels
+"""
+
+import os
+import resource
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+import timeit
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+
+import numba
+import numpy as np
+import pandas as pd
+from speed import related, two_samples
+
+import nntests as nt
+
+TWO_SAMPLE = {"default two-sample": "auto", "KL half": "kl", "MMD": "mmd"}
+INDEPENDENCE = {"default independence": "auto", "MI half": "mi", "KSG": "ksg", "HSIC": "hsic"}
+NAMES = [*TWO_SAMPLE, *INDEPENDENCE]
+DEFAULTS = ["default two-sample", "default independence"]
+
+
+def call(name, n, d, decimals=15, **options):
+    """`n` counts the rows of both samples together."""
+    options = {
+        "statistic": (TWO_SAMPLE | INDEPENDENCE)[name],
+        "rng": 0,
+        "progress": False,
+    } | options
+    if name in TWO_SAMPLE:
+        return partial(nt.two_sample_test, *np.round(two_samples(n // 2, d), decimals), **options)
+    return partial(nt.independence_test, *np.round(related(n, d), decimals), **options)
+
+
+def best(work, repeat=5):
+    return min(timeit.repeat(work, number=1, repeat=repeat))
+
+
+def threads():
+    rows = {}
+    for name in NAMES:
+        n = 20_000 if name in DEFAULTS else 4000 if name in TWO_SAMPLE else 2000
+        one, two = (call(name, n, 5 if n > 2000 else 1, n_jobs=jobs) for jobs in (1, 2))
+        same = np.array_equal(one().null_distribution, two().null_distribution)
+        times = np.min([(best(one, 1), best(two, 1)) for _ in range(4)], axis=0)
+        rows[name] = n, *times, times[0] / times[1], same
+    return pd.DataFrame(rows, ["rows", "1 thread", "2 threads", "ratio", "identical"]).T
+
+
+def growth():
+    import matplotlib.pyplot as plt
+
+    usual = {"n": 1000, "d": 1, "n_resamples": 999}
+    grids = {"n": [125, 250, 500, 1000, 2000, 4000], "d": [1, 3, 10, 30, 100]}
+    grids["n_resamples"] = [99, 299, 999, 2999, 9999]
+    figure, axes = plt.subplots(1, 3, figsize=(11, 3.8), sharey=True, layout="constrained")
+    tables = {}
+    for (setting, values), ax in zip(grids.items(), axes, strict=True):
+        times = {
+            name: {v: best(call(name, **usual | {setting: v}), 2) for v in values} for name in NAMES
+        }
+        tables[setting] = table = pd.DataFrame(times)
+        table.plot(ax=ax, loglog=True, marker="o", legend=False, xlabel=setting, ylabel="seconds")
+    figure.legend(axes[0].lines, NAMES, loc="outside right center", fontsize="small")
+    Path("figures").mkdir(exist_ok=True)
+    figure.savefig("figures/growth.png", dpi=100)
+    return pd.concat(tables)
+
+
+def alone(name, n, d, resamples, repeat):
+    call(name, 3000, d, n_resamples=19)()
+    seconds = best(call(name, n, d, n_resamples=resamples), repeat)
+    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+def large():
+    """Each in a process of its own, whose whole peak memory is counted (in Linux's units)."""
+    cases = [(name, n, 5, 999, 3) for name in DEFAULTS for n in (10_000, 100_000)]
+    cases += [(name, 50_000, 5, 999, 1) for name in ("KL half", "MMD")]
+    cases += [(name, 50_000, 1, 19, 1) for name in ("MI half", "HSIC")]
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
+        rows = [(*case[:4], *pool.submit(alone, *case).result()) for case in cases]
+    return pd.DataFrame(rows, columns=["test", "rows", "d", "resamples", "seconds", "peak MB"])
+
+
+def ties():
+    """Seconds on continuous data, and on the same rounded to whole standard deviations."""
+    rows = {}
+    for label, decimals in (("continuous", 15), ("rounded", 0)):
+        row = rows[label] = {}
+        for n in (10_000, 100_000):
+            for name in DEFAULTS:
+                row[name, n] = best(call(name, n, 2, decimals, n_resamples=99), 2)
+            estimate = partial(nt.mutual_information, *np.round(related(n, 2), decimals))
+            row["KSG estimate", n] = best(estimate, 2)
+    return pd.DataFrame(rows).sort_index()
+
+
+def power():
+    """On faint fixed effects, across the sizes at which the neighbourhoods change their form."""
+    faint = {"fast wave": 0.22, "blobs": 0.6, "shift": 0.07}
+    cases = [nt.scenarios()[name].at(effect=effect) for name, effect in faint.items()]
+    sizes = [250, 500, 520, 1000, 2000, 4200, 8500]
+    table = nt.power("auto", cases, n=sizes, runs=100, n_resamples=59, rng=0)
+    return table.pivot_table("power", "n", "scenario")
+
+
+def python(code, **environment):
+    command = [sys.executable, "-c", f"import time; start = time.perf_counter(); {code}"]
+    command[-1] += "; print(time.perf_counter() - start)"
+    return float(subprocess.check_output(command, env=os.environ | environment))
+
+
+def interrupt_delay(statistic):
+    code = f"""
+import numpy as np, nntests as nt
+x, y = np.random.default_rng(0).random((2, 30_000))
+nt.independence_test(x[:3000], y[:3000], statistic={statistic!r}, n_resamples=19)
+print(flush=True)
+nt.independence_test(x, y, statistic={statistic!r}, n_resamples=10**6)
+"""
+    restore = partial(signal.signal, signal.SIGINT, signal.default_int_handler)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([sys.executable, "-c", code], preexec_fn=restore, **pipes) as process:
+        process.stdout.readline()
+        time.sleep(3)
+        process.send_signal(signal.SIGINT)
+        return best(process.wait, 1)
+
+
+def start():
+    imports = ["import numba, scipy.stats", "import nntests", "from nntests import two_sample_test"]
+    seconds = {code: min(python(code) for _ in range(5)) for code in imports}
+    for test in ("two_sample_test", "independence_test"):
+        code = f"import numpy as np, nntests; nntests.{test}(*np.random.rand(2, 200))"
+        with tempfile.TemporaryDirectory() as cache:
+            for which in ("first ever", "in a later process"):
+                seconds[f"{test}, {which}"] = python(code, NUMBA_CACHE_DIR=cache)
+    for statistic in ("auto", "mi", "hsic"):
+        seconds[f"from Ctrl-C to exit, {statistic}"] = interrupt_delay(statistic)
+    return pd.Series(seconds)
+
+
+@numba.njit
+def multiplications(count):
+    """Each needs the one before, and takes three cycles on x86-64."""
+    value = count
+    for _ in range(count):
+        value *= value | 1
+    return value
+
+
+def kernels():
+    """On one thread: the time of 2,000 further permutations, so that preparing is left out."""
+    multiplications(1)
+    # The `or` in each step adds a fourth cycle.
+    hertz = 4e8 / best(partial(multiplications, 10**8 + 1))
+    print(f"Clock: {hertz / 1e9:.2f} GHz")
+    rows, n = {}, 2000
+    for name in NAMES:
+        few, many = (best(call(name, n, 1, n_resamples=b, n_jobs=1), 3) for b in (1023, 3023))
+        cycles = (many - few) * hertz / 2000
+        rows[name] = {"cycles per row": cycles / n, "cycles per pair": cycles / n**2}
+    return pd.DataFrame(rows).T
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (threads, growth, large, ties, power, start, kernels)}
+    for name in sys.argv[1:] or parts:
+        print(f"# {name}\n{parts[name]().to_string(float_format='%.4g')}\n", flush=True)
