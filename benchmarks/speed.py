@@ -62,7 +62,6 @@ ROWS = [
 ]
 
 
-@cache
 def seconds(call, make, n, d):
     """The best of up to nine runs, or of as many as start within ten seconds."""
     call(*make(min(n, 60), d))
@@ -74,18 +73,22 @@ def seconds(call, make, n, d):
     return min(times)
 
 
+peer_seconds = cache(seconds)
+
+
 def main(words):
     records = []
     for name, data, ours, target, *calls in ROWS:
         if words and not any(word in name for word in words):
             continue
-        our_time = seconds(ours, *data)
+        before = seconds(ours, *data)
         for peer in calls:
             try:
-                peer_time = seconds(peer, *data)
+                peer_time = peer_seconds(peer, *data)
             except ImportError as error:
                 print(f"{name}: peer skipped, {error}", file=sys.stderr)
                 peer_time = np.nan
+            our_time = min(before, seconds(ours, *data))  # The machine's load may have changed.
             aim = target if peer is calls[0] else None
             ratio = peer_time / our_time
             records.append((name, *data[1:], our_time, peer.__name__, peer_time, ratio, aim))

@@ -35,7 +35,9 @@ def spreadsheet_cells(path: Path, sheet: str | None) -> Cells:
     try:
         book = CalamineWorkbook.from_path(path)
         sheets = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             for name in book.sheet_names
             if sheet in (None, name)
         }

@@ -118,11 +118,11 @@ def bracket(
                 joint = max(dx, dy) if chebyshev else dx + dy
             bracketed = (joint >= low) & (joint < high)
             if FAST_APPEND:
-                append(candidates, inside, joint, bracketed)
+                inside = append(candidates, inside, joint, bracketed)
             else:
                 store(candidates, j - start, where(bracketed, joint, filled(np.inf)))
+                inside += count(bracketed)
             below += count(joint < low)
-            inside += count(bracketed)
             j = after(j)
         if below < rank <= below + inside:
             break
