@@ -1,0 +1,39 @@
+site_name: nntests
+theme:
+  name: readthedocs
+  highlightjs: false
+strict: true
+validation:
+  omitted_files: warn
+  anchors: warn
+markdown_extensions: [tables, fenced_code]
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options: {show_source: false, show_root_heading: true, heading_level: 3}
+nav:
+  - Getting started: index.md
+  - Choosing a test: choosing.md
+  - Guides:
+      - Comparing samples: guides/samples.md
+      - Dependence and confounders: guides/dependence.md
+      - Dependent rows: guides/rows.md
+      - Screening a table: guides/screen.md
+      - Entropy and information: guides/estimates.md
+      - Causal strength: guides/strength.md
+      - Cause and effect: guides/direction.md
+      - Power and sample size: guides/power.md
+      - Other libraries and clusters: guides/adapters.md
+      - The command line: guides/command-line.md
+  - Reference:
+      - Methods: methods.md
+      - Input and limits: limits.md
+      - Level and accuracy: validity.md
+      - Performance: performance.md
+      - The papers' experiments: experiments.md
+      - Data sets: data.md
+      - Coming from other libraries: migration.md
+      - Architecture: architecture.md
+      - API: api.md
