@@ -27,7 +27,7 @@ def test_a_pages_code_runs(page, tmp_path, monkeypatch, capsys):
     for module in ("causallearn", "tigramite", "sklearn", "distributed") * (page == "adapters"):
         pytest.importorskip(module)
     monkeypatch.chdir(tmp_path)
-    exec("\n".join(blocks("python", PAGES[page])), {})
+    exec("\n".join(blocks("python", PAGES[page])), {"__name__": "__main__"})
     for line in "".join(blocks("sh", PAGES[page])).splitlines():
         result = CliRunner().invoke(app, line.split()[1:], catch_exceptions=False)
         assert result.exit_code == 0, result.output

@@ -57,8 +57,9 @@ def power(
             parameter gets a generator.
         scenario: One or a list of: a name from `scenarios()`, a `Scenario`, a `pilot`, or a
             function `generate(n, rng)` that returns x and y.
-        n, dimension, effect: A value or several each; all combinations are run. By default, the
-            scenario's own.
+        n: One number of rows or several; by default the scenario's own.
+        dimension: Likewise for columns.
+        effect: Likewise for the effect's size. All combinations of the three are run.
         null: Draw from the scenario's null, so that "power" is the test's real level.
         runs: Data sets for each combination.
         alpha: A test rejects if its p-value is at most this.
