@@ -51,8 +51,7 @@ def test_neighbourhood_sums_match_plain_loops(seed, n, count):
 
     gaps = ((moved[..., None] - moved[:, :, neighbours[:, :5]]) ** 2).sum(axis=0)
     found = local.pair_closeness(neighbours, 5, lanes, np.float32(0.01))
-    # The kernel's logarithm is a straight line between powers of two.
-    np.testing.assert_allclose(found / n / 5, -np.log2(0.01 + gaps).mean(axis=(1, 2)), atol=0.09)
+    np.testing.assert_allclose(found, np.sum(0.01 / (0.01 + gaps), axis=(1, 2)), rtol=1e-4)
 
     expected = np.add.reduceat(moved, np.arange(0, n, 8), axis=2).transpose(0, 2, 1)
     np.testing.assert_allclose(local.cell_sums(lanes, 8)[0], expected, atol=1e-5)

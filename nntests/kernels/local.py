@@ -8,7 +8,7 @@ import numpy as np
 
 from .compile import kernel
 from .shuffled import aligned_empty
-from .simd import WIDTH, after, filled, load, rough_log2, store
+from .simd import WIDTH, after, filled, load, store
 
 # Unsigned indices spare the check for a negative one.
 _ONE, _TWO, _THREE, _FOUR = np.arange(1, 5, dtype=np.uint64)
@@ -84,7 +84,7 @@ def ball_squares(
 def pair_closeness(
     neighbours: np.ndarray, k: int, responses: np.ndarray, floor: np.float32
 ) -> np.ndarray:
-    """For each permutation, minus the sum of log2(floor + d²) over each row's k neighbours.
+    """For each permutation, the sum of floor / (floor + d²) over each row's k neighbours.
 
     d is the distance between the two rows' responses.
     """
@@ -102,7 +102,7 @@ def pair_closeness(
                     own, other = after(own) + (size - 1) * WIDTH, other + size * WIDTH
                     gap = load(response, own) - load(response, other)
                     squared = squared + gap * gap
-                total = total - rough_log2(squared)
+                total = total + floor / squared
             store(row_sum, 0, total)
             for lane in range(WIDTH):
                 result[group * WIDTH + lane] += row_sum[lane]

@@ -1,7 +1,7 @@
 """Sixteen float32 values as one Numba value, for loops too short or odd to vectorise unaided.
 
 These are LLVM's generic vectors: one register with AVX-512, two with AVX2 and four on Arm. They
-have +, -, *, <, >=, abs, min and max, and a float32 stands for sixteen copies of itself.
+have +, -, *, /, <, >=, abs, min and max, and a float32 stands for sixteen copies of itself.
 """
 
 import operator
@@ -90,6 +90,7 @@ _FUSE = ("contract",)
 _define(operator.add, FLOATS, lambda b, x, y: b.fadd(x, y, flags=_FUSE))
 _define(operator.sub, FLOATS, lambda b, x, y: b.fsub(x, y, flags=_FUSE))
 _define(operator.mul, FLOATS, lambda b, x, y: b.fmul(x, y, flags=_FUSE))
+_define(operator.truediv, FLOATS, lambda b, x, y: b.fdiv(x, y))
 _define(operator.lt, MASK, _by_part(lambda b, x, y: b.fcmp_ordered("<", x, y)))
 _define(operator.ge, MASK, _by_part(lambda b, x, y: b.not_(b.fcmp_ordered("<", x, y))))
 _define(operator.and_, MASK, _by_part(lambda b, x, y: b.and_(x, y)), MASK)
@@ -195,17 +196,6 @@ def where(typing: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
         return _pick(builder, selected[0], selected[-1], range(WIDTH))
 
     return FLOATS(MASK, FLOATS, FLOATS), emit
-
-
-@intrinsic
-def rough_log2(typing: Any, values: Any) -> Any:
-    """Exact at powers of two and linear between them: a positive float's bits, as a number."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        bits = builder.sub(builder.bitcast(args[0], _INDICES), _INDICES([127 << 23] * WIDTH))
-        return builder.fmul(builder.sitofp(bits, _VECTOR), _VECTOR([2.0**-23] * WIDTH), flags=_FUSE)
-
-    return FLOATS(FLOATS), emit
 
 
 @intrinsic

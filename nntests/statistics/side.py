@@ -1,6 +1,7 @@
 """One variable as the default statistic sees it: where to look, and what to look for."""
 
 import numpy as np
+from scipy.special import ndtr
 
 from ..inputs.points import Points
 from ..inputs.ties import row_codes
@@ -62,10 +63,16 @@ class Side:
         leads = self._axes[:_MOST_LEADS]
         return leads / np.sqrt(np.sum(leads**2) / leads.shape[1])
 
+    def even_leads(self) -> np.ndarray:
+        """`leads` made about uniform, so that a distance means as much in the tails as anywhere."""
+        leads = self.leads()
+        spreads = leads.std(axis=1, keepdims=True)
+        return (ndtr(leads / spreads) - 0.5) * np.sqrt(12) * spreads
+
     def closeness_spread(self, floor: float) -> float:
-        """How much log2(floor + d²) varies between pairs of rows taken at random."""
-        gaps = np.diff(self.leads()[:, self._places[self._shuffle]], axis=1)
-        return max(float(np.log2(floor + np.sum(gaps**2, axis=0)).std()), 0.1)
+        """How much floor / (floor + d²) varies between pairs of rows taken at random."""
+        gaps = np.diff(self.even_leads()[:, self._places[self._shuffle]], axis=1)
+        return max(float(np.std(floor / (floor + np.sum(gaps**2, axis=0)))), 0.01)
 
     def summaries(self, curves: np.ndarray) -> dict[str, np.ndarray]:
         """Functions of all columns at once, by the name of the component that uses them."""

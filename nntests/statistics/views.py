@@ -28,7 +28,7 @@ _WEIGHTS = {
 }
 _SHAPE_WEIGHTS = {2: (5, 2), 4: (5, 2), 8: (2, 0.5)}  # By degree: all columns, one column.
 _BALL_WEIGHTS = {1: 0.5, 2: 2, 4: 5, 8: 2, 16: 1.5}
-_CLOSENESS_FLOOR = 0.01
+_CLOSENESS_FLOOR = 0.03
 _MOST_CURVE_PAIRS = 4096
 _MOST_WIDE_COLUMNS = 64
 
@@ -92,7 +92,7 @@ class Views:
             for name, weight, values in look.terms(leads, partners[look.invert]):
                 yield name + look.suffix, weight / len(active), values
             if look.neighbourhoods:
-                closeness.append(look.closeness(leads))
+                closeness.append(look.closeness(partners[look.invert]))
         if closeness:
             yield (
                 f"k={self.looks[0].pair_k}, close pairs",
@@ -144,7 +144,10 @@ class _Look:
         self.has_terms = bool(summaries or self.neighbourhoods)
         size = len(self.order)
         self.pair_k = int(min(1.6 * np.sqrt(size), size // 2, 32))
-        self.pair_unit = other.closeness_spread(_CLOSENESS_FLOOR) * np.sqrt(size * self.pair_k)
+        self.even_leads = other.as_responses(other.even_leads())
+        # In more directions even the closest rows are further apart.
+        self.pair_floor = _CLOSENESS_FLOOR * len(self.leads) ** 2
+        self.pair_unit = other.closeness_spread(self.pair_floor) * np.sqrt(size * self.pair_k)
 
     def terms(self, leads: np.ndarray, partners: np.ndarray) -> Terms:
         if self.summaries:
@@ -163,7 +166,10 @@ class _Look:
                     yield f"k={k}, dense spots", _WEIGHTS["dense spots"], weighted.sum(axis=0)
                     yield f"k={k}, one spot", _WEIGHTS["one spot"], tied(largest.max(axis=0))
 
-    def closeness(self, leads: np.ndarray) -> np.ndarray:
+    def closeness(self, partners: np.ndarray) -> np.ndarray:
         assert self.neighbourhoods
-        neighbours, floor = self.neighbourhoods.levels[0].neighbours, np.float32(_CLOSENESS_FLOOR)
-        return pair_closeness(neighbours, self.pair_k, leads, floor) / self.pair_unit
+        neighbours, leads = self.neighbourhoods.levels[0].neighbours, self.even_leads
+        sums = pair_closeness(
+            neighbours, self.pair_k, gathered(leads, partners), np.float32(self.pair_floor)
+        )
+        return sums / self.pair_unit
