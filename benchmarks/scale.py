@@ -176,4 +176,4 @@ def kernels():
 if __name__ == "__main__":
     parts = {part.__name__: part for part in (threads, growth, large, ties, power, start, kernels)}
     for name in sys.argv[1:] or parts:
-        print(f"# {name}\n{parts[name]().to_string(float_format='%.4g')}\n", flush=True)
+        print(f"# {name}\n{parts[name]().to_string(float_format='{:.4g}'.format)}\n", flush=True)
