@@ -93,6 +93,14 @@ def test_noise_further_down_a_chain_loses_strength(rng, measure):
     assert measure(x, y + rng.normal(0, 0.7, 2000)).value < measure(x, y).value - 0.1
 
 
+def test_a_discrete_inputs_interval_is_as_wide_as_its_error(rng):
+    x = np.repeat([0, 1], [450, 50])
+    draws = 2 * x + rng.normal(size=(20, 500))
+    found = [nt.uniform_mutual_information(x, y, confidence_level=0.95) for y in draws]
+    widths = [np.ptp(each.confidence_interval) for each in found]
+    assert np.mean(widths) > 3.5 * np.std([each.value for each in found])
+
+
 def test_an_interval_usually_covers_the_truth(rng):
     found = [
         nt.uniform_mutual_information(*hinge(rng, 800), confidence_level=0.95) for _ in range(20)

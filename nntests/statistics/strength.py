@@ -48,8 +48,9 @@ class Link:
         """`matched` halves have the same values of x, as nearly as can be. Categories always do."""
         size = len(self.rows)
         first = np.repeat(rng.random((size + 1) // 2) < 0.5, 2)[:size] ^ (np.arange(size) % 2 == 0)
-        if not matched and self.codes is None:
-            rng.shuffle(first)
+        if not matched:
+            categories = np.zeros(size) if self.codes is None else self.x
+            first[np.lexsort((rng.random(size), categories))] = first.copy()
         for half in (first, ~first):
             part = np.flatnonzero(half)
             yield part if self.codes is None else part[_has_company(self.x[part])]
