@@ -70,6 +70,7 @@ def growth():
         }
         tables[setting] = table = pd.DataFrame(times)
         table.plot(ax=ax, loglog=True, marker="o", legend=False, xlabel=setting, ylabel="seconds")
+    axes[0].tick_params(which="minor", labelbottom=False)
     figure.legend(axes[0].lines, NAMES, loc="outside right center", fontsize="small")
     Path("figures").mkdir(exist_ok=True)
     figure.savefig("figures/growth.png", dpi=100)

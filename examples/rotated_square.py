@@ -28,7 +28,7 @@ for (setting, values), ax in zip(grids.items(), axes, strict=True):
     show(table.pivot_table("power", setting, "test", sort=False))
     table.plot(ax)
 axes[0].set(xlabel="θ", title="n = 100")
-axes[1].set(title="θ = π/8", xscale="log")
+axes[1].set(title="θ = π/8")
 save(figure, __file__)
 
 x, y = square.at(n=200 if quick else 5000).sample(0)
