@@ -69,7 +69,7 @@ class Condition:
         values, sizes = variable.values.copy(), np.bincount(self.cells)
         for position in np.flatnonzero(~_discrete(variable)):
             scores = features.normal_scores(values[None, :, position])[0]
-            scores -= (np.bincount(self.cells, scores) / sizes)[self.cells]
+            scores -= features.group_means(self.cells, scores)
             # Two rows of the overall variance steady that of a small stratum.
             variances = (np.bincount(self.cells, scores**2) + 2 * scores.var()) / (sizes + 1)
             varies = scores.std() > _DETERMINED

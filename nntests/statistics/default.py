@@ -20,7 +20,7 @@ from .contract import Component, Prepared, side_by_side, uninformative
 from .projections import Projections
 from .side import Side
 from .space import Space
-from .views import Terms, Views
+from .views import Terms, Views, tied
 
 MOST_ROWS = 1_000_000
 _TASK_CELLS = 2**20
@@ -81,7 +81,7 @@ def _with_condition(x: Side, y: Side, given: Points, seed: int) -> list[Prepared
     def varying(batch: np.ndarray) -> Terms:
         partners = partner_lanes(batch, np.arange(size), False)
         squares = np.concatenate(modulated.squares(partners), axis=1)
-        yield "trend that varies", _VARYING_WEIGHT, squares.mean(axis=(0, 1)).astype(float).round(4)
+        yield "trend that varies", _VARYING_WEIGHT, tied(squares.mean(axis=(0, 1)))
 
     def space(leads: np.ndarray) -> Space:
         untied = leads * np.sqrt(len(leads)) + 1e-3 * rng.random(leads.shape)

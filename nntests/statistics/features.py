@@ -21,6 +21,11 @@ def standardised(functions: np.ndarray) -> np.ndarray:
     return centred
 
 
+def group_means(codes: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For each row, the mean of the rows with its code."""
+    return (np.bincount(codes, values) / np.bincount(codes))[codes]
+
+
 def indicators(codes: np.ndarray) -> np.ndarray:
     """One for each of the commonest levels. Two levels need only one."""
     levels, counts = np.unique(codes, return_counts=True)

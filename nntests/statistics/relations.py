@@ -72,7 +72,7 @@ def _against_labels(data: Samples, *groups: np.ndarray) -> Projections:
     contrast = features.standardised(data.labels * 1.0)
     if data.strata is not None:
         strata = np.unique(data.strata, return_inverse=True)[1]
-        contrast -= (np.bincount(strata, contrast) / np.bincount(strata))[strata]
+        contrast -= features.group_means(strata, contrast)
     return Projections(contrast[None].astype(np.float32), *groups)
 
 

@@ -53,9 +53,8 @@ class Side:
         """Centred within any strata, so that what permuting cannot change adds nothing."""
         responses = functions.astype(np.float32).take(self._places, axis=1)
         if self._strata is not None:
-            sizes = np.bincount(self._strata)
             for response in responses:
-                response -= (np.bincount(self._strata, response) / sizes)[self._strata]
+                response -= features.group_means(self._strata, response)
         return responses
 
     def leads(self) -> np.ndarray:

@@ -86,10 +86,7 @@ class Views:
         yield from self._column_terms(partners[self.flipped])
         closeness = []
         for look in active:
-            leads = gathered(
-                look.leads[: None if look.neighbourhoods else 0], partners[look.invert]
-            )
-            for name, weight, values in look.terms(leads, partners[look.invert]):
+            for name, weight, values in look.terms(partners[look.invert]):
                 yield name + look.suffix, weight / len(active), values
             if look.neighbourhoods:
                 closeness.append(look.closeness(partners[look.invert]))
@@ -149,7 +146,7 @@ class _Look:
         self.pair_floor = _CLOSENESS_FLOOR * len(self.leads) ** 2
         self.pair_unit = other.closeness_spread(self.pair_floor) * np.sqrt(size * self.pair_k)
 
-    def terms(self, leads: np.ndarray, partners: np.ndarray) -> Terms:
+    def terms(self, partners: np.ndarray) -> Terms:
         if self.summaries:
             summaries = self.summaries.squares(partners)
             for name, squares in zip(self.names, summaries, strict=True):
@@ -159,6 +156,7 @@ class _Look:
                 else:
                     yield name, _WEIGHTS[name], tied(squares.mean(axis=0))
         if self.neighbourhoods:
+            leads = gathered(self.leads, partners)
             balls = zip(self.neighbourhoods.sizes, self.neighbourhoods.squares(leads), strict=True)
             for place, (k, (plain, weighted, largest)) in enumerate(balls):
                 yield f"k={k}", _BALL_WEIGHTS.get(k, 1), plain.sum(axis=0)
