@@ -11,6 +11,7 @@ from scipy.spatial.distance import cdist
 
 import nntests as nt
 from nntests.kernels import local
+from nntests.kernels.simd import WIDTH
 from nntests.resampling.schemes import Shuffle
 from nntests.statistics.neighbourhoods import nearest_rows
 from nntests.statistics.projections import Projections
@@ -38,7 +39,7 @@ def test_projections_are_squared_correlations(seed, n, count, invert):
 
 @given(seeds, st.integers(12, 200), st.integers(1, 3))
 def test_neighbourhood_sums_match_plain_loops(seed, n, count):
-    rng, responses, batch = problem(seed, n, count, batch=16)
+    rng, responses, batch = problem(seed, n, count, batch=WIDTH)
     neighbours, ks = rng.integers(0, n, (n, 11)).astype(np.uint32), np.array([1, 2, 7, 11])
     weights, moved = rng.random(n).astype(np.float32), responses[:, batch]
     lanes = local.gathered(responses, local.partner_lanes(batch, np.arange(n), False))

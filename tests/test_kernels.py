@@ -14,9 +14,13 @@ from scipy.spatial.distance import cdist
 
 import nntests as nt
 from nntests.inputs.ties import break_ties
-from nntests.kernels.joint import Margins, line_counts, plane_radii
+from nntests.kernels.joint import Margins, block_radii
+from nntests.kernels.plane import plane_radii
+from nntests.kernels.simd import WIDTH
+from nntests.kernels.tiles import new_tiles
 from nntests.statistics import joint
 from nntests.statistics.neighbours import counts_inside, kth_radii
+from nntests.statistics.space import Space
 from nntests.statistics.tables import table_codes
 
 seeds = st.integers(0, 2**32)
@@ -91,19 +95,42 @@ def test_small_tables_are_counted_as_the_estimates_count_them(rng):
     assert found == pytest.approx(nt.kl_divergence(x, y[:90]) + nt.kl_divergence(y[:90], x))
 
 
-@pytest.mark.parametrize("chebyshev", [False, True])
-def test_selection_is_exact_on_heavy_ties_and_useless_guesses(rng, chebyshev):
-    x, y = np.sort(rng.integers(0, 4, 200)), rng.integers(0, 3, 200)
-    ks, batch = np.array([1, 30, 100, 199]), shuffles(rng, 200)
-    margins = Margins(np.full((4, 2, 200), 1e-9, np.float32), np.zeros((4, 2, 200), int))
-    line = joint.padded(x[None], np.inf)
-    radii = plane_radii(line, y.astype(np.float32), batch, 0, 200, ks, margins, chebyshev)
-    for found, order in zip(radii, batch, strict=True):
-        metric = "chebyshev" if chebyshev else "sqeuclidean"
-        expected = [naive.kth_other(np.c_[x, y[order]], k, metric) for k in ks]
-        np.testing.assert_allclose(found, expected, atol=1e-20)
-    counts = line_counts(line[0, :200], line[0, :200].copy(), radii[0, 2])
-    np.testing.assert_array_equal(counts, (np.abs(x - x[:, None]) < radii[0, 2, :, None]).sum(1))
+AWKWARD = {
+    "heavy ties": lambda rng, n: rng.integers(0, 4, n),
+    "heavy tails": lambda rng, n: rng.standard_cauchy(n) ** 3,
+    "far clusters": lambda rng, n: rng.normal(size=n) + 1e4 * rng.integers(0, 3, n),
+    "a spike": lambda rng, n: rng.normal(size=n) * 10.0 ** rng.choice([0, -12], n),
+}
+
+
+@given(
+    seeds,
+    st.integers(3, 700),
+    st.lists(st.sampled_from(list(AWKWARD)), min_size=2, max_size=2),
+    st.booleans(),
+    st.sampled_from([1e-30, 1, 1e20]),
+)
+def test_selection_is_exact_on_awkward_data_and_useless_guesses(seed, n, kinds, chebyshev, guess):
+    rng = np.random.default_rng(seed)
+    lines = np.sort([AWKWARD[kind](rng, n) for kind in kinds]).astype(np.float32)
+    ks, batch = np.array([1, 1 + n // 9, n // 2, n - 1]), shuffles(rng, n)
+    metric = "chebyshev" if chebyshev else "sqeuclidean"
+    points = [np.c_[lines[0], lines[1, order]].astype(float) for order in batch]
+    expected = np.array([np.sort(cdist(p, p, metric))[:, ks].T for p in points])
+
+    tiles, rungs = new_tiles(lines), np.full((4, 2, n, WIDTH), guess, np.float32)
+    cut = tiles.strip * (n // tiles.strip // 2)
+    found = [
+        plane_radii(tiles, batch.astype(np.uint32), *rows, ks, rungs, chebyshev)
+        for rows in ((0, cut), (cut, n))
+    ]
+    np.testing.assert_allclose(np.concatenate(found, axis=2), expected, rtol=1e-6, atol=1e-29)
+
+    x, y = (Space(line[None], np.full(1, np.inf, np.float32), chebyshev) for line in lines)
+    margins = Margins(np.full((4, 2, n), guess, np.float32), np.zeros((4, 2, n), int))
+    x_block = joint.padded(x.distances(slice(20)), np.inf)
+    found, _ = block_radii(x_block, 0, joint.shuffled(y), batch, ks, margins, chebyshev)
+    np.testing.assert_allclose(found, expected[..., :20], rtol=1e-6, atol=1e-29)
 
 
 @pytest.mark.parametrize("kernel", ["gaussian", "laplace"])
@@ -148,8 +175,25 @@ def test_categories_are_all_equally_far_apart(rng):
     assert found == pytest.approx(naive.dcov(y, one_hot), rel=1e-4)
 
 
-def test_kernels_are_right_on_a_processor_without_wide_vectors(tmp_path):
-    environment = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
-    command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "mi_and_ksg or selection"]
-    run = subprocess.run(command, env=environment, capture_output=True, text=True)
+# Only our vector type is told of AVX-512; LLVM then fits its 16 lanes to the real processor.
+SIXTEEN_LANES = """
+from unittest.mock import patch
+with patch("numba.core.codegen.get_host_cpu_features", return_value="+avx512f"):
+    from nntests.kernels import simd
+"""
+
+
+@pytest.mark.parametrize(
+    ("setup", "settings"),
+    [("", {"NUMBA_CPU_NAME": "generic"}), (SIXTEEN_LANES, {})],
+    ids=["no wide vectors", "sixteen lanes"],
+)
+def test_kernels_are_right_on_other_processors(tmp_path, setup, settings):
+    environment = os.environ | settings | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    files = [__file__, __file__.replace("test_kernels", "test_default_kernels")]
+    chosen = "selection or distance_baselines or default_kernels"
+    code = f"{setup}\nimport pytest\nraise SystemExit(pytest.main({[*files, '-qk', chosen]}))"
+    run = subprocess.run(
+        [sys.executable, "-c", code], env=environment, capture_output=True, text=True
+    )
     assert run.returncode == 0, run.stdout

@@ -65,14 +65,14 @@ def strip_sums(
 
 
 @kernel
-def counts_on_line(line: np.ndarray, first: int, radii: np.ndarray) -> np.ndarray:
-    """For points from `first` of a sorted line, how many points lie within each one's radius."""
+def counts_on_line(line: np.ndarray, all_centres: np.ndarray, radii: np.ndarray) -> np.ndarray:
+    """How many points of a sorted line lie within each radius. Sorted centres are fastest."""
     counts = np.empty(len(radii), dtype=np.int64)
     for start in range(0, len(radii), _TOGETHER):
-        centres, reach = line[first + start :][:_TOGETHER], radii[start:][:_TOGETHER]
+        centres, reach = all_centres[start:][:_TOGETHER], radii[start:][:_TOGETHER]
         widest, count = reach.max(), len(reach)
-        low = np.searchsorted(line, centres[0] - 2 * widest)
-        left = np.searchsorted(line, centres[count - 1] + 2 * widest, "right") - low
+        low = np.searchsorted(line, centres.min() - 2 * widest)
+        left = np.searchsorted(line, centres.max() + 2 * widest, "right") - low
         starts, stops = np.full(count, low), np.full(count, low)
         # The binary searches advance together and without branches, so that their loads overlap.
         while left:

@@ -1,4 +1,4 @@
-"""Distances to the k-th neighbour in the joint space of x and a permuted y.
+"""Distances to the k-th neighbour in the joint space of x and a permuted y, in any dimension.
 
 All of it is float32, the observed arrangement included.
 """
@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .compile import inlined, kernel
-from .selection import GROUP, TINY, Search, bracket, count_below, new_search, select
+from .selection import TINY, Search, bracket, count_below, new_search, select
 from .shuffled import Shuffled, aligned_zeros, fill_y_row, permute_columns
 from .simd import WIDTH, filled, store
 
@@ -43,7 +43,6 @@ def _group_radii(
     y: np.ndarray,
     first: int,
     partners: np.ndarray,
-    plane: bool,
     chebyshev: bool,
     k: int,
     radii: np.ndarray,
@@ -56,61 +55,11 @@ def _group_radii(
         cell = cells[bins[0, i], bins[1, j]]
         guess = max(cell[0] * (radii[0, i] + radii[1, j]), TINY)
         margin = np.float32(2.8) * cell[1] * guess
-        row = 0 if plane else slot
-        bracket(search, slot, x[row], y[row], i, plane, chebyshev, k + 1, guess, margin)
+        bracket(search, slot, x[slot], y[slot], chebyshev, k + 1, guess, margin)
     select(search, len(out), out)
     for slot in range(len(out)):
         i, j = first + slot, partners[slot]
         _learn(cells[bins[0, i], bins[1, j]], radii[0, i] + radii[1, j], out[slot])
-
-
-@kernel
-def plane_radii(
-    x: np.ndarray,
-    y: np.ndarray,
-    partners: np.ndarray,
-    first: int,
-    stop: int,
-    ks: np.ndarray,
-    margins: Margins,
-    chebyshev: bool,
-) -> np.ndarray:
-    """(permutation, k, point) for points `first` to `stop`, where x and y are one column each.
-
-    x is (1, n), sorted and padded.
-    """
-    batch, size = partners.shape
-    radii = np.empty((batch, len(ks), stop - first), dtype=np.float32)
-    permuted, search = aligned_zeros(1, x.shape[1]), new_search(x.shape[1])
-    cells = np.full((len(ks), GUESS_BINS, GUESS_BINS, 3), 0.7, dtype=np.float32)
-    for b in range(batch):
-        for j in range(size):
-            permuted[0, j] = y[np.uint32(partners[b, j])]
-        for s in range(len(ks)):
-            for i in range(first, stop, GROUP):
-                _group_radii(
-                    radii[b, s, i - first :][:GROUP], search, x, permuted, i, partners[b, i:], True,
-                    chebyshev, ks[s], margins.radii[s], margins.bins[s], cells[s],
-                )  # fmt: skip
-    return radii
-
-
-@kernel
-def line_counts(line: np.ndarray, centres: np.ndarray, radii: np.ndarray) -> np.ndarray:
-    """How many points of a sorted line lie strictly within each radius of its centre."""
-    starts, stops = np.zeros(len(radii), dtype=np.int32), np.zeros(len(radii), dtype=np.int32)
-    # All the binary searches advance together, so that they vectorise.
-    left = len(line)
-    while left:
-        half = np.int32((left + 1) // 2)
-        for i in range(len(radii)):
-            start, stop = np.int32(starts[i] + half), np.int32(stops[i] + half)
-            starts[i] = start if centres[i] - line[np.uint32(start - 1)] >= radii[i] else starts[i]
-            stops[i] = stop if line[np.uint32(stop - 1)] - centres[i] < radii[i] else stops[i]
-        left -= int(half)
-    for i in range(len(radii)):
-        stops[i] -= starts[i]
-    return stops
 
 
 @kernel
@@ -140,7 +89,7 @@ def block_radii(
             store(y_block[i], size, filled(np.inf))
         for s in range(len(ks)):
             _group_radii(
-                radii[b, s], search, x_block, y_block, first, permutations[b, first:], False,
+                radii[b, s], search, x_block, y_block, first, permutations[b, first:],
                 chebyshev, ks[s], margins.radii[s], margins.bins[s], cells[s],
             )  # fmt: skip
             for i in range(rows if chebyshev else 0):

@@ -99,7 +99,7 @@ def pair_closeness(
                 gap = load(response, own) - load(response, other)
                 squared, end = floor + gap * gap, own + (count - 1) * size * WIDTH
                 while own < end:
-                    own, other = after(own) + (size - 1) * WIDTH, other + size * WIDTH
+                    own, other = after(own, size * WIDTH), other + size * WIDTH
                     gap = load(response, own) - load(response, other)
                     squared = squared + gap * gap
                 total = total + floor / squared

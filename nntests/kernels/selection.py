@@ -11,7 +11,6 @@ import numpy as np
 
 from .compile import inlined, kernel
 from .simd import (
-    FAST_APPEND,
     WIDTH,
     after,
     append,
@@ -55,7 +54,7 @@ def count_below(row: np.ndarray, size: int, limit: np.float32) -> int:
     below = j = 0
     while j < size:
         below += count(load(row, j) < limit)
-        j = after(j)
+        j = after(j, WIDTH)
     return below
 
 
@@ -67,22 +66,8 @@ def _around(row: np.ndarray, size: int, limit: np.float32) -> tuple[np.float32, 
         values = load(row, j)
         under = where(values < limit, max(under, values), under)
         over = where(values < limit, over, min(over, values))
-        j = after(j)
+        j = after(j, WIDTH)
     return largest(under), smallest(over)
-
-
-@inlined
-def _reach(x: np.ndarray, i: int, limit: np.float32, chebyshev: bool) -> tuple[int, int]:
-    """The whole vectors of a sorted line that can hold a point within `limit` of point i."""
-    reach = np.float32(1.001) * (limit if chebyshev else np.sqrt(limit))
-    start = last = 0
-    left = len(x) // WIDTH
-    while left > 1:
-        half = left // 2
-        start += half * (x[i] - x[np.uint64((start + half) * WIDTH)] > reach)
-        last += half * (x[np.uint64((last + half) * WIDTH)] - x[i] <= reach)
-        left -= half
-    return start * WIDTH, (last + 1) * WIDTH
 
 
 @inlined
@@ -91,39 +76,26 @@ def bracket(
     slot: int,
     x: np.ndarray,
     y: np.ndarray,
-    i: int,
-    plane: bool,
     chebyshev: bool,
     rank: int,
     guess: np.float32,
     margin: np.float32,
 ) -> None:
-    """Keep the candidates for point i's `rank`-th distance, counting itself.
+    """Keep the candidates for a point's `rank`-th distance, counting itself.
 
-    In a `plane`, x and y are coordinates and x is sorted; otherwise they are distances from the
-    point. x is padded to whole vectors with infinity. `guess` and `margin` affect the speed only.
+    x and y are its distances in each, and x is padded to whole vectors with infinity. `guess` and
+    `margin` affect the speed only.
     """
     candidates = search.candidates[slot]
-    x_centre, y_centre = x[i], y[i]
     low, high = max(guess - margin, np.float32(0)), guess + margin
     while True:
-        start, stop = _reach(x, i, high, chebyshev) if plane else (0, len(x))
-        j, below, inside = start, 0, 0
-        while j < stop:
+        j = below = inside = 0
+        while j < len(x):
             dx, dy = load(x, j), load(y, j)
-            if plane:
-                dx, dy = dx - x_centre, dy - y_centre
-                joint = max(abs(dx), abs(dy)) if chebyshev else dx * dx + dy * dy
-            else:
-                joint = max(dx, dy) if chebyshev else dx + dy
-            bracketed = (joint >= low) & (joint < high)
-            if FAST_APPEND:
-                inside = append(candidates, inside, joint, bracketed)
-            else:
-                store(candidates, j - start, where(bracketed, joint, filled(np.inf)))
-                inside += count(bracketed)
+            joint = max(dx, dy) if chebyshev else dx + dy
+            inside = append(candidates, inside, joint, (joint >= low) & (joint < high))
             below += count(joint < low)
-            j = after(j)
+            j = after(j, WIDTH)
         if below < rank <= below + inside:
             break
         margin = np.float32(2) * margin + TINY
@@ -131,7 +103,7 @@ def bracket(
             low, high = max(low - margin, np.float32(0)), low
         else:
             low, high = high, high + margin
-    search.size[slot] = inside if FAST_APPEND else stop - start
+    search.size[slot] = inside
     search.rank[slot] = rank - below
     search.low[slot], search.high[slot] = low, high
     search.below_low[slot], search.below_high[slot] = 0, inside
@@ -150,7 +122,7 @@ def select(search: Search, rows: int, out: np.ndarray) -> None:
         j = np.int64(sizes[slot])
         while j < size + -size % WIDTH:
             store(candidates[slot], j, filled(np.inf))
-            j = after(j)
+            j = after(j, WIDTH)
     left, step = rows, 0
     while left:
         step, still = step + 1, 0

@@ -62,4 +62,4 @@ def fill_y_row(
             gap = min(abs(load(column, j) - centre), cap)
             so_far = load(out, j) if c else filled(0)
             store(out, j, max(so_far, gap) if chebyshev else so_far + gap * gap)
-            j = after(j)
+            j = after(j, WIDTH)

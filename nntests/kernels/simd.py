@@ -1,50 +1,52 @@
-"""Sixteen float32 values as one Numba value, for loops too short or odd to vectorise unaided.
+"""A register of float32 values as one Numba value, for loops too short or odd to vectorise unaided.
 
-These are LLVM's generic vectors: one register with AVX-512, two with AVX2 and four on Arm. They
-have +, -, *, /, <, >=, abs, min and max, and a float32 stands for sixteen copies of itself.
+These are LLVM's generic vectors: 16 lanes with AVX-512, and otherwise 8, which on Arm are two
+registers. They have +, -, *, /, <, >=, abs, min and max, and a float32 stands for itself in every
+lane. Masks have & and |.
 """
 
 import operator
 from collections.abc import Callable
-from functools import reduce
 from typing import Any
 
 from llvmlite import binding, ir
 from numba import config, types
-from numba.core import cgutils
+from numba.core import cgutils, codegen
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-WIDTH = 16
-_FEATURES = binding.get_host_cpu_features() if config.CPU_NAME is None else {}
-_COMPRESSES = binding.llvm_version_info >= (20,) and bool(_FEATURES.get("avx512f"))
-# Whether `append` can be used: it is one instruction with AVX-512, and a table's shuffle with AVX2.
-FAST_APPEND = _COMPRESSES or bool(_FEATURES.get("avx2"))
+# What Numba compiles for, which its settings can make less than the processor has.
+_FEATURES = (
+    codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+).split(",")
+_AVX512 = binding.llvm_version_info >= (20,) and "+avx512f" in _FEATURES
+_AVX2 = "+avx2" in _FEATURES and not _AVX512
+WIDTH = 16 if _AVX512 else 8
 
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
-# A mask is kept in parts of one register each, or LLVM would spend its time joining them.
-_PART = WIDTH if _COMPRESSES else WIDTH // 2
-_BITS = ir.ArrayType(ir.VectorType(ir.IntType(1), _PART), WIDTH // _PART)
-_INDICES = ir.VectorType(ir.IntType(32), WIDTH)
+_INTEGERS = ir.VectorType(ir.IntType(32), WIDTH)
+
+# How a vector is annotated.
+Floats = Any
 
 
 class Lanes(types.Type):
-    """The Numba type of a vector or a mask."""
+    """The Numba type of a vector. A mask's lanes are -1 where it is set, and 0 elsewhere."""
 
 
-FLOATS, MASK = Lanes("float32x16"), Lanes("boolx16")
+FLOATS, MASK, TALLY = Lanes("floats"), Lanes("mask"), Lanes("tally")
 
 
 @register_model(Lanes)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: Lanes) -> None:
-        super().__init__(manager, lanes, _VECTOR if lanes == FLOATS else _BITS)
+        super().__init__(manager, lanes, _VECTOR if lanes == FLOATS else _INTEGERS)
 
 
 def _spread(builder: Any, value: Any) -> Any:
     if value.type != ir.FloatType():
         return value
     first = builder.insert_element(_VECTOR(None), value, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, _INDICES(None))
+    return builder.shuffle_vector(first, first, _INTEGERS(None))
 
 
 def _call(builder: Any, name: str, returns: Any, *values: Any) -> Any:
@@ -52,26 +54,16 @@ def _call(builder: Any, name: str, returns: Any, *values: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), values)
 
 
-def _pick(builder: Any, first: Any, second: Any, lanes: range) -> Any:
-    return builder.shuffle_vector(
-        first, second, ir.VectorType(ir.IntType(32), len(lanes))([*lanes])
-    )
+def _less(builder: Any, x: Any, y: Any) -> Any:
+    if _AVX2:
+        # LLVM would narrow a generic comparison's lanes to 16 bits, and widen them for each use.
+        less = _call(builder, "llvm.x86.avx.cmp.ps.256", x.type, x, y, ir.IntType(8)(1))
+        return builder.bitcast(less, _INTEGERS)
+    return builder.sext(builder.fcmp_ordered("<", x, y), _INTEGERS)
 
 
-def _parts(builder: Any, value: Any) -> list[Any]:
-    if value.type == _BITS:
-        return cgutils.unpack_tuple(builder, value)
-    return [_pick(builder, value, value, range(at, at + _PART)) for at in range(0, WIDTH, _PART)]
-
-
-def _by_part(emit: Callable[..., Any]) -> Callable[..., Any]:
-    """Make a mask, a part at a time."""
-
-    def masked(builder: Any, *values: Any) -> Any:
-        parts = zip(*(_parts(builder, value) for value in values), strict=True)
-        return cgutils.pack_array(builder, [emit(builder, *part) for part in parts])
-
-    return masked
+def _is_set(builder: Any, mask: Any) -> Any:
+    return builder.icmp_signed("<", mask, _INTEGERS(None))
 
 
 def _define(
@@ -91,13 +83,16 @@ _define(operator.add, FLOATS, lambda b, x, y: b.fadd(x, y, flags=_FUSE))
 _define(operator.sub, FLOATS, lambda b, x, y: b.fsub(x, y, flags=_FUSE))
 _define(operator.mul, FLOATS, lambda b, x, y: b.fmul(x, y, flags=_FUSE))
 _define(operator.truediv, FLOATS, lambda b, x, y: b.fdiv(x, y))
-_define(operator.lt, MASK, _by_part(lambda b, x, y: b.fcmp_ordered("<", x, y)))
-_define(operator.ge, MASK, _by_part(lambda b, x, y: b.not_(b.fcmp_ordered("<", x, y))))
-_define(operator.and_, MASK, _by_part(lambda b, x, y: b.and_(x, y)), MASK)
+_define(operator.lt, MASK, _less)
+_define(operator.ge, MASK, lambda b, x, y: b.not_(_less(b, x, y)))
+_define(operator.and_, MASK, lambda b, x, y: b.and_(x, y), MASK)
+_define(operator.or_, MASK, lambda b, x, y: b.or_(x, y), MASK)
 _define(min, FLOATS, lambda b, x, y: b.select(b.fcmp_ordered("<", x, y), x, y))
 _define(max, FLOATS, lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), x, y))
 type_callable(abs)(lambda _: lambda a: FLOATS if a == FLOATS else None)
-lower_builtin(abs, FLOATS)(lambda _, b, __, args: _call(b, "llvm.fabs.v16f32", _VECTOR, *args))
+lower_builtin(abs, FLOATS)(
+    lambda _, b, __, args: _call(b, f"llvm.fabs.v{WIDTH}f32", _VECTOR, *args)
+)
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -131,20 +126,27 @@ def store(typing: Any, array: Any, at: Any, values: Any) -> Any:
     return (types.none(array, types.intp, values), emit) if _is_floats(array) else None
 
 
-def _ones(builder: Any, mask: Any) -> tuple[Any, Any]:
-    """A mask as an integer's bits, and how many are set."""
-    bits = builder.zext(builder.bitcast(mask, ir.IntType(mask.type.count)), ir.IntType(64))
-    return bits, builder.ctpop(bits)
+def _bits(builder: Any, mask: Any) -> Any:
+    return builder.zext(builder.bitcast(_is_set(builder, mask), ir.IntType(WIDTH)), ir.IntType(64))
 
 
 def _packing_orders(module: Any) -> Any:
-    """For each part of a mask, the lanes with the set ones first."""
+    """For each mask, the lanes with the set ones first."""
     if "packing_orders" not in module.globals:
-        lanes = ir.VectorType(ir.IntType(32), _PART)
-        orders = [sorted(range(_PART), key=lambda i: ~bits >> i & 1) for bits in range(2**_PART)]
-        table = ir.ArrayType(lanes, len(orders))([lanes(order) for order in orders])
+        orders = [sorted(range(WIDTH), key=lambda i: ~bits >> i & 1) for bits in range(2**WIDTH)]
+        table = ir.ArrayType(_INTEGERS, len(orders))([_INTEGERS(order) for order in orders])
         cgutils.global_constant(module, "packing_orders", table)
     return module.globals["packing_orders"]
+
+
+def _shuffled(builder: Any, values: Any, order: Any) -> Any:
+    if _AVX2:
+        return _call(builder, "llvm.x86.avx2.permps", _VECTOR, values, order)
+    result = values
+    for lane in map(ir.IntType(32), range(WIDTH)):
+        value = builder.extract_element(values, builder.extract_element(order, lane))
+        result = builder.insert_element(result, value, lane)
+    return result
 
 
 @intrinsic
@@ -152,35 +154,29 @@ def append(typing: Any, array: Any, at: Any, values: Any, mask: Any) -> Any:
     """Store the masked values side by side from `at`, and return where they end. Junk follows."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        array, at, values, mask = args
-        for part, chosen in zip(_parts(builder, values), _parts(builder, mask), strict=True):
-            bits, added = _ones(builder, chosen)
-            if _COMPRESSES:
-                name = "llvm.experimental.vector.compress.v16f32"
-                packed = _call(builder, name, _VECTOR, part, chosen, _VECTOR(ir.Undefined))
-            else:
-                order = builder.gep(_packing_orders(builder.module), [bits.type(0), bits])
-                packed = _call(
-                    builder, "llvm.x86.avx2.permps", part.type, part, builder.load(order)
-                )
-            address = _address(context, builder, signature, (array, at))
-            builder.store(packed, builder.bitcast(address, part.type.as_pointer()), align=4)
-            at = builder.add(at, added)
-        return at
+        _, at, values, mask = args
+        bits = _bits(builder, mask)
+        if _AVX512:
+            name, chosen = "llvm.experimental.vector.compress.v16f32", _is_set(builder, mask)
+            packed = _call(builder, name, _VECTOR, values, chosen, _VECTOR(ir.Undefined))
+        else:
+            order = builder.load(builder.gep(_packing_orders(builder.module), [bits.type(0), bits]))
+            packed = _shuffled(builder, values, order)
+        builder.store(packed, _address(context, builder, signature, args), align=4)
+        return builder.add(at, builder.ctpop(bits))
 
     return (types.intp(array, types.intp, FLOATS, MASK), emit) if _is_floats(array) else None
 
 
 @intrinsic
-def after(typing: Any, at: Any) -> Any:
-    """at + WIDTH, hidden from LLVM, whose unrolling slows short loops and their compilation."""
+def after(typing: Any, at: Any, step: Any) -> Any:
+    """at + step, hidden from LLVM, whose unrolling slows short loops and their compilation."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        index = args[0].type
-        following = builder.add(args[0], index(WIDTH))
+        index, following = args[0].type, builder.add(*args)
         return builder.asm(ir.FunctionType(index, [index]), "", "=r,0", [following], False)
 
-    return types.intp(types.intp), emit
+    return types.intp(types.intp, types.intp), emit
 
 
 @intrinsic
@@ -191,29 +187,53 @@ def filled(typing: Any, value: Any) -> Any:
 @intrinsic
 def where(typing: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        parts = zip(*(_parts(builder, value) for value in args), strict=True)
-        selected = [builder.select(*part) for part in parts]
-        return _pick(builder, selected[0], selected[-1], range(WIDTH))
+        return builder.select(_is_set(builder, args[0]), *args[1:])
 
     return FLOATS(MASK, FLOATS, FLOATS), emit
 
 
 @intrinsic
-def count(typing: Any, mask: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return reduce(builder.add, [_ones(builder, part)[1] for part in _parts(builder, args[0])])
+def root(typing: Any, values: Any) -> Any:
+    name = f"llvm.sqrt.v{WIDTH}f32"
+    return FLOATS(FLOATS), lambda _, builder, __, args: _call(builder, name, _VECTOR, *args)
 
-    return types.int64(MASK), emit
+
+@intrinsic
+def count(typing: Any, mask: Any) -> Any:
+    return types.int64(MASK), lambda _, builder, __, args: builder.ctpop(_bits(builder, *args))
+
+
+@intrinsic
+def any_of(typing: Any, mask: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return cgutils.is_not_null(builder, _bits(builder, *args))
+
+    return types.boolean(MASK), emit
+
+
+@intrinsic
+def new_tally(typing: Any) -> Any:
+    """A count for each lane. Integers add in one cycle, where floats take three or four."""
+    return TALLY(), lambda *_: _INTEGERS(None)
+
+
+@intrinsic
+def tallied(typing: Any, tally: Any, mask: Any) -> Any:
+    return TALLY(TALLY, MASK), lambda _, builder, __, args: builder.sub(*args)
+
+
+@intrinsic
+def as_floats(typing: Any, tally: Any) -> Any:
+    return FLOATS(TALLY), lambda _, builder, __, args: builder.sitofp(args[0], _VECTOR)
 
 
 def _reduction(name: str) -> Any:
-    # Non-negative floats sort as their bits do, and integers need no care for NaN.
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        bits = builder.bitcast(args[0], _INDICES)
-        best = _call(builder, f"llvm.vector.reduce.{name}.v16i32", ir.IntType(32), bits)
-        return builder.bitcast(best, ir.FloatType())
+        best = _call(builder, f"llvm.vector.reduce.{name}.v{WIDTH}f32", ir.FloatType(), *args)
+        best.fastmath.add("nnan")
+        return best
 
     return intrinsic(lambda typing, values: (types.float32(FLOATS), emit))
 
 
-largest, smallest = _reduction("smax"), _reduction("smin")
+largest, smallest = _reduction("fmax"), _reduction("fmin")

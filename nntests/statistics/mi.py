@@ -1,7 +1,7 @@
 """Nearest-neighbour mutual information as an independence statistic."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import digamma
@@ -9,9 +9,12 @@ from scipy.special import digamma
 from ..inputs.points import Points
 from ..inputs.problems import Pair
 from ..inputs.ties import break_ties
-from ..kernels.joint import GUESS_BINS, Margins, block_radii, line_counts, plane_radii
+from ..kernels.distances import counts_on_line
+from ..kernels.joint import GUESS_BINS, Margins, block_radii
+from ..kernels.plane import plane_radii, rung_counts
 from ..kernels.selection import TINY
 from ..kernels.threads import spans
+from ..kernels.tiles import new_tiles, strip_size
 from .conditional import conditional_information
 from .contract import Component, Prepared, uninformative
 from .estimators import log_ball_volume
@@ -115,11 +118,11 @@ def _joint_sums(
     x: Space, y: Space, ks: np.ndarray, total: Callable[[np.ndarray, np.ndarray], np.ndarray]
 ) -> Callable[[np.ndarray], np.ndarray]:
     """Map permutations to the `total` over points of their joint radii and marginal counts."""
+    if x.is_line and y.is_line:
+        return _sums_in_a_plane(x, y, ks, total)
     steady = np.maximum(ks, min(_STEADY_K, len(x) // 2))
     radii = np.stack([_own_radii(x, steady), _own_radii(y, steady)], axis=1).copy()
     margins = Margins(radii, radii.argsort().argsort() * GUESS_BINS // len(x))
-    if x.is_line and y.is_line:
-        return _sums_in_a_plane(x, y, ks, margins, total)
     moving = shuffled(y)
 
     def tile_sums(rows: slice, batch: np.ndarray) -> np.ndarray:
@@ -130,34 +133,30 @@ def _joint_sums(
 
 
 def _sums_in_a_plane(
-    x: Space,
-    y: Space,
-    ks: np.ndarray,
-    margins: Margins,
-    total: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    x: Space, y: Space, ks: np.ndarray, total: Callable[[np.ndarray, np.ndarray], np.ndarray]
 ) -> Callable[[np.ndarray], np.ndarray]:
-    """With x sorted, only the points within a radius in x need be looked at."""
-    size, order = len(x), np.argsort(x.columns[0])
-    x_line, y_values, y_line = x.columns[0, order], y.columns[0], np.sort(y.columns[0])
-    x_padded = padded(x_line[None], np.inf)
-    for table in margins:
-        table[:, 0] = table[:, 0, order]
-    cost = np.sum(1000 + 8 * np.sqrt(size * ks))
-    blocks = spans(size, TASK_OPERATIONS / cost)
+    size, columns = len(x), np.vstack([x.columns, y.columns])
+    lines, x_order = np.sort(columns), np.argsort(columns[0])
+    y_ranks = np.argsort(np.argsort(columns[1])).astype(np.uint32)
+    x_line, y_line = (replace(x, columns=line[None]) for line in lines)
+    ladders = [rung_counts(k, size) for k in ks]
+    rungs = np.array([(_own_radii(x_line, r).T, _own_radii(y_line, r[::-1]).T) for r in ladders])
+    cost, strip = np.sum(1000 + 200 * np.sqrt(ks)), strip_size(size)
+    blocks = spans(size, strip * max(1, TASK_OPERATIONS // (cost * strip)))
 
     def tile_sums(rows: slice, batch: np.ndarray) -> np.ndarray:
-        partners = batch.take(order, axis=1)
+        partners = y_ranks.take(batch.take(x_order, axis=1))
         radii = plane_radii(
-            x_padded, y_values, partners, rows.start, rows.stop, ks, margins, x.chebyshev
+            new_tiles(lines), partners, rows.start, rows.stop, ks, rungs, x.chebyshev
         )
+        if not x.chebyshev:
+            return total(radii, np.empty(0))
+        # The float just below a radius leaves out the points on its edge.
+        inside = (radii.view(np.int32) - 1).view(np.float32).ravel()
         counts = [
-            line_counts(line, np.broadcast_to(centres, radii.shape).flatten(), radii.ravel())
-            for line, centres in (
-                (x_line, x_line[rows]),
-                (y_line, y_values[partners[:, None, rows]]),
-            )
-            if x.chebyshev
+            counts_on_line(line, np.broadcast_to(line[ranks], radii.shape).flatten(), inside)
+            for line, ranks in zip(lines, (rows, partners[:, None, rows]), strict=True)
         ]
-        return total(radii, np.reshape(counts, (-1, *radii.shape)))
+        return total(radii, np.reshape(counts, (2, *radii.shape)))
 
     return lambda batch: sum_over_tiles(tile_sums, batch, blocks, cost * blocks[0].stop, len(ks))

@@ -132,7 +132,7 @@ def _counts_on_a_line(values: np.ndarray, radii: np.ndarray) -> np.ndarray:
     line = values[order]
 
     def count(rows: slice) -> np.ndarray:
-        return counts_on_line(line, rows.start, radii[order[rows]])
+        return counts_on_line(line, line[rows], radii[order[rows]])
 
     return _in_row_order(list(run_tasks(count, spans(len(line), _POINTS_PER_TASK))), order)
 
