@@ -2,7 +2,7 @@
 
 These are LLVM's generic vectors: 16 lanes with AVX-512, and otherwise 8, which on Arm are two
 registers. They have +, -, *, /, <, >=, abs, min and max, and a float32 stands for itself in every
-lane. Masks have & and |.
+lane. Masks have & and |. No lane may be NaN.
 """
 
 import operator
@@ -54,6 +54,12 @@ def _call(builder: Any, name: str, returns: Any, *values: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), values)
 
 
+def _without_nan(builder: Any, operation: str, returns: Any, *values: Any) -> Any:
+    result = _call(builder, f"llvm.{operation}.v{WIDTH}f32", returns, *values)
+    result.fastmath.add("nnan")
+    return result
+
+
 def _less(builder: Any, x: Any, y: Any) -> Any:
     if _AVX2:
         # LLVM would narrow a generic comparison's lanes to 16 bits, and widen them for each use.
@@ -87,12 +93,11 @@ _define(operator.lt, MASK, _less)
 _define(operator.ge, MASK, lambda b, x, y: b.not_(_less(b, x, y)))
 _define(operator.and_, MASK, lambda b, x, y: b.and_(x, y), MASK)
 _define(operator.or_, MASK, lambda b, x, y: b.or_(x, y), MASK)
-_define(min, FLOATS, lambda b, x, y: b.select(b.fcmp_ordered("<", x, y), x, y))
-_define(max, FLOATS, lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), x, y))
+# As a comparison and a choice, these would become masked stores, which are slow on AMD.
+_define(min, FLOATS, lambda b, x, y: _without_nan(b, "minnum", _VECTOR, x, y))
+_define(max, FLOATS, lambda b, x, y: _without_nan(b, "maxnum", _VECTOR, x, y))
 type_callable(abs)(lambda _: lambda a: FLOATS if a == FLOATS else None)
-lower_builtin(abs, FLOATS)(
-    lambda _, b, __, args: _call(b, f"llvm.fabs.v{WIDTH}f32", _VECTOR, *args)
-)
+lower_builtin(abs, FLOATS)(lambda _, b, __, args: _without_nan(b, "fabs", _VECTOR, *args))
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -194,8 +199,7 @@ def where(typing: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
 
 @intrinsic
 def root(typing: Any, values: Any) -> Any:
-    name = f"llvm.sqrt.v{WIDTH}f32"
-    return FLOATS(FLOATS), lambda _, builder, __, args: _call(builder, name, _VECTOR, *args)
+    return FLOATS(FLOATS), lambda _, b, __, args: _without_nan(b, "sqrt", _VECTOR, *args)
 
 
 @intrinsic
@@ -229,9 +233,7 @@ def as_floats(typing: Any, tally: Any) -> Any:
 
 def _reduction(name: str) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        best = _call(builder, f"llvm.vector.reduce.{name}.v{WIDTH}f32", ir.FloatType(), *args)
-        best.fastmath.add("nnan")
-        return best
+        return _without_nan(builder, f"vector.reduce.{name}", ir.FloatType(), *args)
 
     return intrinsic(lambda typing, values: (types.float32(FLOATS), emit))
 
