@@ -19,7 +19,9 @@ from nntests.kernels.plane import plane_radii
 from nntests.kernels.simd import WIDTH
 from nntests.kernels.tiles import new_tiles
 from nntests.statistics import joint
+from nntests.statistics.factors import kernel_factors
 from nntests.statistics.neighbours import counts_inside, kth_radii
+from nntests.statistics.similarity import SHAPES
 from nntests.statistics.space import Space
 from nntests.statistics.tables import table_codes
 
@@ -151,6 +153,25 @@ def test_kernel_baselines_match_the_formulas(rng, kernel, bandwidth, n, m, d, ti
     expected = [[naive.hsic(other, pooled[p], kernel, w) for w in widths] for p in batch]
     found = nt.HSIC(bandwidth, kernel).prepare(pair).evaluate(batch)
     np.testing.assert_allclose(found, expected, rtol=1e-4)
+
+
+@pytest.mark.parametrize("bandwidth", ["median", (0.8, 30.0)])
+@pytest.mark.parametrize(("kernel", "tied"), [("gaussian", False), ("laplace", True)])
+def test_thin_factors_give_the_sums_over_all_pairs(rng, kernel, tied, bandwidth):
+    x, y = rng.normal(size=(2, 700, 1)).round(0 if tied else 15)
+    widths, batch = np.atleast_1d(bandwidth).tolist(), shuffles(rng, 700)
+    assert kernel_factors(Space(y.T, np.full(1, np.inf)), SHAPES[kernel], [0.8], 1e-13)
+    expected = [[naive.mmd(*np.split(y[p], [450]), kernel, w) for w in widths] for p in batch]
+    found = nt.MMD(bandwidth, kernel).prepare(unscaled_samples(y[:450], y[450:])).evaluate(batch)
+    np.testing.assert_allclose(found, expected, atol=1e-12)
+    expected = [[naive.hsic(x, y[p], kernel, w) for w in widths] for p in batch]
+    found = nt.HSIC(bandwidth, kernel).prepare(unscaled_pair(x, y)).evaluate(batch)
+    np.testing.assert_allclose(found, expected, rtol=1e-5, atol=1e-11)
+
+
+def test_a_kernel_of_high_rank_is_not_factored(rng):
+    space = Space(rng.normal(size=(8, 700)), np.full(8, np.inf))
+    assert kernel_factors(space, SHAPES["gaussian"], [3.0], 1e-8) is None
 
 
 @given(seeds, st.integers(3, 90), st.integers(3, 90), st.sampled_from([1, 3, 8]), st.booleans())

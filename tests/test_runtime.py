@@ -47,7 +47,7 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
 def test_ctrl_c_stops_a_run_that_would_take_hours():
     code = """
 x, y = np.random.default_rng(0).random((2, 40_000))
-nt.independence_test(x, y, statistic="hsic", n_resamples=100_000, progress=True)
+nt.independence_test(x, y, statistic="dcov", n_resamples=100_000, progress=True)
 """
     command = [sys.executable, "-c", PRELUDE + code]
     restore = lambda: signal.signal(signal.SIGINT, signal.default_int_handler)  # noqa: E731

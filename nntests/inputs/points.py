@@ -80,7 +80,8 @@ def _spread(ordered: np.ndarray) -> float:
     size = len(ordered)
     lasts = np.flatnonzero(np.append(ordered[1:] != ordered[:-1], True))
     levels = ordered[lasts]
-    usual = np.quantile(np.abs(levels[levels != 0]), 0.9, method="lower")
+    distances = np.sort(np.abs(levels[levels != 0]))
+    usual = distances[int(0.9 * (len(distances) - 1))]
     bounded = np.clip(ordered, -_OUTLIER_REACH * usual, _OUTLIER_REACH * usual) / usual
     chance_to_differ = 1 - np.sum(np.diff(lasts, prepend=-1) ** 2) / size**2
     return float(usual * np.sqrt(bounded.var() / chance_to_differ))

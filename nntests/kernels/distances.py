@@ -7,6 +7,7 @@ largest difference in a column if `chebyshev`, and otherwise the *squared* Eucli
 import numpy as np
 
 from .compile import kernel
+from .simd import larger
 
 _TOGETHER = 256
 
@@ -21,7 +22,7 @@ def fill_distances(
         column, centre, cap = columns[c], origin[c], caps[c]
         if chebyshev:
             for j in range(len(out)):
-                out[j] = max(out[j], min(abs(column[j] - centre), cap))
+                out[j] = larger(out[j], min(abs(column[j] - centre), cap))
         else:
             for j in range(len(out)):
                 difference = min(abs(column[j] - centre), cap)
@@ -37,6 +38,15 @@ def distance_block(
     for i in range(len(origins)):
         fill_distances(block[i], origins[i], columns, caps, chebyshev)
     return block
+
+
+@kernel
+def fill_triangle(
+    out: np.ndarray, origins: np.ndarray, first: int, columns: np.ndarray, caps: np.ndarray
+) -> None:
+    """From `origins`, the points from `first` on, to all points before each: row after row."""
+    for i in range(first, first + len(origins)):
+        fill_distances(out[i * (i - 1) // 2 :][:i], origins[i - first], columns, caps, False)
 
 
 @kernel

@@ -22,6 +22,16 @@ def label_matrix(permutations: np.ndarray, size: int) -> np.ndarray:
 
 
 @kernel
+def marked_sums(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """For each permutation, the sum of the (point, permutation) values that are labelled 1."""
+    sums = np.zeros(labels.shape[1])
+    for i in range(len(labels)):
+        for b in range(len(sums)):
+            sums[b] += values[i, b] * labels[i, b]
+    return sums
+
+
+@kernel
 def add_labels(counts: np.ndarray, labels: np.ndarray, points: np.ndarray) -> None:
     """Add the labels of `points` to each permutation's count."""
     whole = len(points) - len(points) % 8

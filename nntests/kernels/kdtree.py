@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .compile import kernel
+from .simd import larger
 
 LEAF = 32
 _DEEPEST = 64
@@ -127,7 +128,7 @@ def kth_distances(tree: Tree, queries: np.ndarray, rank: int, chebyshev: bool) -
                 low, high = lower[node, c], upper[node, c]
                 for lane in range(LEAF):
                     gap = max(low - queries[q, c, lane], queries[q, c, lane] - high, 0.0)
-                    near[lane] = max(near[lane], gap) if chebyshev else near[lane] + gap * gap
+                    near[lane] = larger(near[lane], gap) if chebyshev else near[lane] + gap * gap
             wanted = 0
             for lane in range(LEAF):
                 wanted += near[lane] < bounds[q, lane]
@@ -153,7 +154,7 @@ def kth_distances(tree: Tree, queries: np.ndarray, rank: int, chebyshev: bool) -
                     for j in range(LEAF):
                         gap = abs(leaves[node - first_leaf, c, j] - at)
                         distances[j] = (
-                            max(distances[j], gap) if chebyshev else distances[j] + gap * gap
+                            larger(distances[j], gap) if chebyshev else distances[j] + gap * gap
                         )
                 found = 0
                 for j in range(LEAF):
@@ -189,8 +190,8 @@ def counts_within(tree: Tree, queries: np.ndarray, radii: np.ndarray) -> np.ndar
                 low, high = lower[node, c], upper[node, c]
                 for lane in range(LEAF):
                     at = queries[q, c, lane]
-                    near[lane] = max(near[lane], low - at, at - high)
-                    far[lane] = max(far[lane], at - low, high - at)
+                    near[lane] = larger(near[lane], max(low - at, at - high))
+                    far[lane] = larger(far[lane], max(at - low, high - at))
             undecided, size = 0, sizes[node]
             for lane in range(LEAF):
                 radius = open_radii[depth, lane]
@@ -215,7 +216,9 @@ def counts_within(tree: Tree, queries: np.ndarray, radii: np.ndarray) -> np.ndar
                 for c in range(dimension):
                     at = queries[q, c, lane]
                     for j in range(LEAF):
-                        distances[j] = max(distances[j], abs(leaves[node - first_leaf, c, j] - at))
+                        distances[j] = larger(
+                            distances[j], abs(leaves[node - first_leaf, c, j] - at)
+                        )
                 inside = 0
                 for j in range(LEAF):
                     inside += distances[j] < radius

@@ -231,6 +231,16 @@ def as_floats(typing: Any, tally: Any) -> Any:
     return FLOATS(TALLY), lambda _, builder, __, args: builder.sitofp(args[0], _VECTOR)
 
 
+@intrinsic
+def larger(typing: Any, first: Any, second: Any) -> Any:
+    """`max` of two plain floats, for `a[j] = larger(a[j], b)` in a loop that LLVM vectorises."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _call(builder, f"llvm.maxnum.f{first.bitwidth}", args[0].type, *args)
+
+    return first(first, first), emit
+
+
 def _reduction(name: str) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return _without_nan(builder, f"vector.reduce.{name}", ir.FloatType(), *args)

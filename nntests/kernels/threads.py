@@ -4,6 +4,7 @@ Numba's own `parallel=True` can abort a process after a fork or under concurrent
 lives for one call cannot.
 """
 
+import math
 import sys
 import threading
 import time
@@ -32,6 +33,9 @@ class _Run:
     threads: int
     show_progress: bool
     quiet_until: float = field(default_factory=lambda: time.monotonic() + _QUIET_SECONDS)
+
+    def __post_init__(self) -> None:
+        self.pool = ThreadPoolExecutor(self.threads)  # It starts threads only when given tasks.
 
 
 _current: ContextVar[_Run | None] = ContextVar("nntests_run", default=None)
@@ -73,12 +77,25 @@ def running(n_jobs: int | None, progress: bool | None) -> Iterator[None]:
         yield
     finally:
         _current.reset(token)
+        run.pool.shutdown(wait=False, cancel_futures=True)
 
 
 def spans(size: int, step: float) -> list[slice]:
     """Cut a range into slices of about `step`, and of at least one."""
     step = max(1, int(step))
     return [slice(start, min(start + step, size)) for start in range(0, size, step)]
+
+
+def even_spans(size: int, step: float, unit: int = 1) -> list[slice]:
+    """Slices of whole `unit`s and at most `step`, in a number that threads can share evenly."""
+    count = 2 ** math.ceil(math.log2(max(1, size / step)))
+    return spans(size, unit * math.ceil(size / count / unit))
+
+
+def meanwhile(work: Callable[[], Outcome]) -> Callable[[], Outcome]:
+    """Start serial work beside the tasks that follow. Call the result for its outcome."""
+    run = _current.get()
+    return run.pool.submit(work).result if run and run.threads > 1 else work
 
 
 def run_tasks(
@@ -91,15 +108,15 @@ def run_tasks(
 
     A task should take well under a second. Only tasks with a `label` show progress.
     """
-    run = _current.get() or _Run(1, False)
-    threads = min(run.threads, len(tasks)) if threaded else 1
-    outcomes = _pooled(work, tasks, threads) if threads > 1 else map(work, tasks)
+    run = _current.get()
+    pooled = threaded and len(tasks) > 1
+    outcomes = _pooled(work, tasks, run) if pooled and run and run.threads > 1 else map(work, tasks)
     bar = None
     try:
         for done, outcome in enumerate(outcomes, 1):
             if bar is not None:
                 bar.update()
-            elif label and run.show_progress and time.monotonic() > run.quiet_until:
+            elif label and run and run.show_progress and time.monotonic() > run.quiet_until:
                 from tqdm.auto import tqdm  # Importing it takes longer than a small test.
 
                 bar = tqdm(desc=label, total=len(tasks), initial=done, leave=False, unit="step")
@@ -109,20 +126,18 @@ def run_tasks(
             bar.close()
 
 
-def _pooled(
-    work: Callable[[Task], Outcome], tasks: Sequence[Task], threads: int
-) -> Iterator[Outcome]:
-    pool = ThreadPoolExecutor(threads)
+def _pooled(work: Callable[[Task], Outcome], tasks: Sequence[Task], run: _Run) -> Iterator[Outcome]:
     pending: deque[Future[Outcome]] = deque()
     try:
         for task in tasks:
-            pending.append(pool.submit(work, task))
-            if len(pending) > 4 * threads:  # Finished outcomes must not pile up in memory.
+            pending.append(run.pool.submit(work, task))
+            if len(pending) > 4 * run.threads:  # Finished outcomes must not pile up in memory.
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+        for future in pending:
+            future.cancel()
 
 
 class _SerialBlas:

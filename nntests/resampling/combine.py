@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import log_ndtr
 
-from ..kernels.threads import spans
+from ..kernels.threads import run_tasks, spans
 from ..statistics.contract import Component
 
 # A component that varies by less than this share of its size varies by rounding alone.
@@ -61,9 +61,8 @@ def _gamma_surprise(
 def combine(values: np.ndarray, components: Sequence[Component]) -> Evidence:
     """Merge (arrangement, component) values. Larger is always more surprising under the null."""
     z = z_scores(np.asfortranarray(values))
-    scores = np.empty_like(z)
-    for block in spans(len(components), _BLOCK_CELLS / len(z)):
-        scores[:, block] = surprise(z[:, block])
+    blocks = spans(len(components), _BLOCK_CELLS / len(z))
+    scores = np.hstack(list(run_tasks(lambda block: surprise(z[:, block]), blocks)))
     for column in np.flatnonzero([component.two_sided for component in components]):
         scores[:, column] = np.logaddexp(scores[:, column], surprise(-z[:, column])) - np.log(2)
         z[:, column] = np.abs(z[:, column])

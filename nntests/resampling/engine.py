@@ -86,7 +86,7 @@ def count_hits(null: np.ndarray, observed: np.ndarray) -> np.ndarray:
 
 
 def _tolerance(scores: np.ndarray) -> np.ndarray:
-    lower, upper = np.quantile(scores, [0.25, 0.75], axis=0)
+    lower, upper = np.sort(scores, axis=0)[[len(scores) // 4, -1 - len(scores) // 4]]
     # A heavy-tailed statistic has most of its values within a sliver of a standard deviation.
     return _TOLERANCE * np.clip(upper - lower, 1e-7, 1) + 1e-12
 

@@ -1,11 +1,13 @@
 """Sets of equally likely rearrangements of the rows, as permutations."""
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
+from scipy.special import gammaln
 
 from ..kernels.shuffling import shuffle_runs
 
@@ -40,14 +42,14 @@ class Shuffle:
         self._starts = strata[self._order].searchsorted(strata[self._order])
 
     def count(self, limit: int) -> int:
-        # The multinomial coefficient, a factor at a time: it never falls, so it can stop early.
-        labels, total, run = self._labels[self._order], 1, 0
-        for place, start in enumerate(self._starts):
-            run = run + 1 if place > start and labels[place] == labels[place - 1] else 1
-            total = total * int(place - start + 1) // run
-            if total > limit:
-                break
-        return total
+        new_stratum = self._starts == np.arange(self.size)
+        new_label = np.diff(self._labels[self._order], prepend=0) != 0
+        strata, hands = (
+            gammaln(np.diff(np.flatnonzero(firsts), append=self.size) + 1).sum()
+            for firsts in (new_stratum, new_stratum | new_label)
+        )
+        # A product of multinomial coefficients, whose logarithm is exact enough up to the limit.
+        return round(math.exp(min(strata - hands, math.log(limit + 1))))
 
     def arrangements(self) -> Iterator[np.ndarray]:
         strata = np.split(self._order, np.unique(self._starts)[1:])

@@ -6,6 +6,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
+Evaluate = Callable[[np.ndarray], np.ndarray]
+
 
 @dataclass(frozen=True)
 class Component:
@@ -32,7 +34,7 @@ class Prepared:
     of the batch alike: the observed arrangement is one of them.
     """
 
-    evaluate: Callable[[np.ndarray], np.ndarray]
+    evaluate: Evaluate
     components: Sequence[Component] = ()
 
 

@@ -4,7 +4,6 @@ Samples differ exactly when the rows depend on the samples' labels, so one stati
 test.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,18 +11,17 @@ import numpy as np
 from ..inputs.points import Points
 from ..inputs.problems import Pair, Samples
 from ..kernels.local import partner_lanes
-from ..kernels.simd import WIDTH
-from ..kernels.threads import run_tasks, spans
+from ..kernels.threads import meanwhile
 from . import features
 from .conditional import conditional_information
 from .contract import Component, Prepared, side_by_side, uninformative
 from .projections import Projections
-from .side import Side
+from .side import Layout, Side
 from .space import Space
-from .views import Terms, Views, tied
+from .terms import Terms, in_tasks, tied
+from .views import Columns, Views
 
 MOST_ROWS = 1_000_000
-_TASK_CELLS = 2**20
 _MOST_ANCHORS = 1000
 _CONDITIONAL_K = 8
 _CONDITIONAL_WEIGHT, _VARYING_WEIGHT = 8, 8
@@ -48,32 +46,20 @@ class Auto:
             )
         if not (x.dimension and y.dimension):
             return uninformative([Component("trend")])
-        first, second = (Side(p, data.tie_seed + i, data.strata) for i, p in enumerate((x, y)))
-        views = Views(first, second, suffixes)
+        first, second = Layout(x, data.tie_seed), Layout(y, data.tie_seed + 1)
+        columns = meanwhile(lambda: Columns(Side(first, data.strata), Side(second, data.strata)))
+        neighbourhoods = first.neighbourhoods(), second.neighbourhoods()
+        views = Views(columns(), neighbourhoods, suffixes)
         parts = [in_tasks(views.terms, len(x), views.cells)]
         if isinstance(data, Pair) and data.given is not None:
-            parts += _with_condition(first, second, data.given, data.tie_seed + 2)
+            parts += _with_condition(views.columns.sides, data.given, data.tie_seed + 2)
         return side_by_side(parts)
 
 
-def in_tasks(terms: Callable[[np.ndarray], Terms], size: int, cells: int) -> Prepared:
-    """`cells` is the memory that one permutation takes."""
-
-    def evaluate(batch: np.ndarray) -> np.ndarray:
-        def values(rows: slice) -> np.ndarray:
-            return np.array([v for *_, v in terms(batch[rows])]).T[: len(batch[rows])]
-
-        step = WIDTH * max(1, _TASK_CELLS // (WIDTH * cells))
-        return np.concatenate(list(run_tasks(values, spans(len(batch), step), "permutations")))
-
-    no_rows = np.empty((0, size), dtype=np.int32)
-    return Prepared(evaluate, [Component(name, weight=w) for name, w, _ in terms(no_rows)])
-
-
-def _with_condition(x: Side, y: Side, given: Points, seed: int) -> list[Prepared]:
+def _with_condition(sides: tuple[Side, Side], given: Points, seed: int) -> list[Prepared]:
     """Components for a dependence that changes with the condition, and may cancel overall."""
     size, rng = len(given), np.random.default_rng(seed)
-    x_leads, y_leads = x.as_responses(x.leads()), y.as_responses(y.leads())
+    x_leads, y_leads = (side.as_responses(side.leads()) for side in sides)
     scores = features.normal_scores(features.numeric_columns(given.values, given.categorical))
     curves = features.rank_polynomials(scores, 2).reshape(-1, size)
     modulated = Projections(y_leads[:2], *(lead * curves for lead in x_leads[:2]))

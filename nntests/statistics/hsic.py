@@ -6,12 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..inputs.problems import Pair
+from ..kernels.local import partner_lanes
 from ..kernels.products import DISTANCE, product_sums
 from ..kernels.threads import run_tasks
-from .contract import Component, Prepared, uninformative
+from .contract import Component, Evaluate, Prepared, uninformative
+from .factors import kernel_factors
 from .joint import common_unit, padded, shuffled, single_precision, sum_over_rows
+from .projections import Projections
 from .similarity import SHAPES, KernelChoice, decay_rate, dissimilarity
 from .space import Space, refuse_too_many_rows
+from .terms import Terms, in_tasks
+
+# Below float32's rounding of a kernel's values.
+_TOLERANCE = 1e-8
 
 
 @dataclass(frozen=True)
@@ -42,9 +49,40 @@ def _prepare(
     if not (data.x.dimension and data.y.dimension):
         return uninformative(components)
     x, y = Space.of(data.x), Space.of(data.y)
-    x_unit, y_unit = common_unit(x), common_unit(y)
-    x_widths = widths_in(x) / x_unit
-    rates = np.array([decay_rate(shape, w) / np.log(2) for w in widths_in(y) / y_unit], np.float32)
+    x_widths, y_widths = widths_in(x), widths_in(y)
+    x_factors = kernel_factors(x, shape, x_widths, _TOLERANCE)
+    y_factors = x_factors and kernel_factors(y, shape, y_widths, _TOLERANCE)
+    if x_factors and y_factors:
+        return Prepared(_from_factors(x_factors, y_factors), components)
+    return Prepared(_from_all_pairs(x, y, shape, x_widths, y_widths), components)
+
+
+def _from_factors(x_factors: list[np.ndarray], y_factors: list[np.ndarray]) -> Evaluate:
+    """The sum of the squared covariances between the rows of the two factors."""
+    n = x_factors[0].shape[1]
+    products = [
+        Projections(_centred(y), _centred(x)) for x, y in zip(x_factors, y_factors, strict=True)
+    ]
+
+    def terms(batch: np.ndarray) -> Terms:
+        partners = partner_lanes(batch, np.arange(n), False)
+        for product in products:
+            yield "", 1, product.squares(partners)[0].sum(axis=(0, 1), dtype=float) / n
+
+    pairs = sum(len(x) * len(y) for x, y in zip(x_factors, y_factors, strict=True))
+    return in_tasks(terms, n, n * (1 + pairs // 256) + 4 * pairs).evaluate
+
+
+def _centred(factor: np.ndarray) -> np.ndarray:
+    return (factor - factor.mean(axis=1, keepdims=True)).astype(np.float32)
+
+
+def _from_all_pairs(
+    x: Space, y: Space, shape: int, x_widths: np.ndarray, y_widths: np.ndarray
+) -> Evaluate:
+    n, x_unit, y_unit = len(x), common_unit(x), common_unit(y)
+    x_widths = x_widths / x_unit
+    rates = np.array([decay_rate(shape, w) / np.log(2) for w in y_widths / y_unit], np.float32)
     x, moving = single_precision(x, x_unit), shuffled(single_precision(y, y_unit))
 
     def grams(rows: slice, width: int | None = None) -> np.ndarray:
@@ -61,7 +99,4 @@ def _prepare(
         return product_sums(padded(centred, 0), rows.start, moving, permutations, shape, rates)
 
     factor = 2 / n**2 * (x_unit * y_unit if shape == DISTANCE else 1)
-    return Prepared(
-        lambda permutations: factor * sum_over_rows(tile_sums, permutations, x, moving, len(rates)),
-        components,
-    )
+    return lambda batch: factor * sum_over_rows(tile_sums, batch, x, moving, len(rates))

@@ -8,7 +8,7 @@ import numpy as np
 from ..kernels.selection import GROUP
 from ..kernels.shuffled import Shuffled
 from ..kernels.simd import WIDTH
-from ..kernels.threads import run_tasks, spans
+from ..kernels.threads import even_spans, run_tasks, spans
 from .space import TASK_OPERATIONS, Space
 
 # Up to this many columns, computing a distance is faster than looking it up.
@@ -72,7 +72,7 @@ def sum_over_tiles(
     components: int,
 ) -> np.ndarray:
     """The same for given blocks of rows, each of which takes `cost` operations a permutation."""
-    batches = spans(len(permutations), TASK_OPERATIONS / cost)
+    batches = even_spans(len(permutations), TASK_OPERATIONS / cost)
     tiles = [(block, batch) for block in blocks for batch in batches]
     parts = run_tasks(lambda tile: tile_sums(tile[0], permutations[tile[1]]), tiles, "permutations")
     sums = np.zeros((len(permutations), components))

@@ -2,18 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
 from ..inputs.problems import Samples
-from ..kernels.divergence import label_matrix
+from ..kernels.divergence import label_matrix, marked_sums
 from ..kernels.products import DISTANCE
 from ..kernels.threads import run_tasks, serial_blas, spans
 from .contract import Component, Prepared, uninformative
+from .factors import kernel_factors
 from .similarity import SHAPES, KernelChoice, dissimilarity
 from .space import TASK_OPERATIONS, Space, refuse_too_many_rows
 
 _TILE = 256
+# A small multiple of float64's rounding in a factor.
+_TOLERANCE = 1e-13
 
 
 @dataclass(frozen=True)
@@ -56,30 +60,16 @@ def _prepare(
         return uninformative(components)
     space = Space.of(data.points)
     widths = widths_in(space)
-    blocks = spans(n + m, min(_TILE, np.sqrt(TASK_OPERATIONS / data.points.dimension)))
-    tiles = [(rows, others) for i, rows in enumerate(blocks) for others in blocks[: i + 1]]
+    factors = kernel_factors(space, shape, widths, _TOLERANCE)
 
     def evaluate(permutations: np.ndarray) -> np.ndarray:
         # Marking the smaller sample leaves the larger one's sum, a difference, accurate.
         labels = label_matrix(permutations, n) ^ np.uint8(n > m)
-
-        def tile_sums(tile: tuple[slice, slice]) -> np.ndarray:
-            rows, others = tile
-            part = Space(np.ascontiguousarray(space.columns[:, others]), space.caps)
-            squared = part.distances_from(space.columns.T[rows])
-            left, right = labels[rows].astype(float), labels[others].astype(float)
-            sums = np.empty((3, len(widths), len(permutations)))
-            for s, width in enumerate(widths):
-                gram = dissimilarity(squared, shape, width)
-                sums[0, s] = np.einsum("ib,ib->b", left, gram @ right)
-                sums[1, s] = (gram.sum(axis=1) @ left + gram.sum(axis=0) @ right) / 2
-                sums[2, s] = gram.sum()
-            return sums if rows == others else 2 * sums
-
-        sums = np.zeros((3, len(widths), len(permutations)))
         with serial_blas:
-            for part in run_tasks(tile_sums, tiles, "permutations"):
-                sums += part
+            if factors:
+                sums = np.stack([_from_factor(f, labels, min(n, m)) for f in factors], axis=1)
+            else:
+                sums = _from_all_pairs(space, shape, widths, labels)
         in_smaller, from_smaller, total = sums
         between = from_smaller - in_smaller
         in_larger = total - in_smaller - 2 * between
@@ -87,3 +77,45 @@ def _prepare(
         return (2 * between / (n * m) - within).T
 
     return Prepared(evaluate, components)
+
+
+def _from_all_pairs(space: Space, shape: int, widths: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """(sum, width, labelling): dissimilarities among marked rows, from them, and among all."""
+    blocks = spans(len(space), min(_TILE, np.sqrt(TASK_OPERATIONS / len(space.columns))))
+    tiles = [(rows, others) for i, rows in enumerate(blocks) for others in blocks[: i + 1]]
+
+    def tile_sums(tile: tuple[slice, slice]) -> tuple[np.ndarray, ...]:
+        rows, others = tile
+        part = Space(np.ascontiguousarray(space.columns[:, others]), space.caps)
+        squared, right = part.distances_from(space.columns.T[rows]), labels[others].astype(float)
+        found = []
+        for width in widths:
+            gram = dissimilarity(squared, shape, width)
+            found.append((marked_sums(gram @ right, labels[rows]), gram.sum(1), gram.sum(0)))
+        return tuple(map(np.array, zip(*found, strict=True)))
+
+    among, degrees = np.zeros((len(widths), labels.shape[1])), np.zeros((len(widths), len(space)))
+    parts = run_tasks(tile_sums, tiles, "permutations")
+    for (rows, others), (marked, by_row, by_column) in zip(tiles, parts, strict=True):
+        among += marked * (1 if rows == others else 2)
+        degrees[:, rows] += by_row
+        degrees[:, others] += by_column * (rows != others)
+    total = np.broadcast_to(degrees.sum(axis=1, keepdims=True), among.shape)
+    return np.stack([among, _times_labels(degrees, labels), total])
+
+
+def _from_factor(factor: np.ndarray, labels: np.ndarray, marked: int) -> np.ndarray:
+    """The same for one width, whose kernel is factor' factor."""
+    size, some, every = len(labels), _times_labels(factor, labels), factor.sum(axis=1)
+    total = np.full(labels.shape[1], size**2 - every @ every)
+    return np.stack([marked**2 - np.sum(some**2, axis=0), marked * size - every @ some, total])
+
+
+def _times_labels(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """A block at a time, because the labels as floats would take eight times their memory."""
+    parts = run_tasks(
+        lambda rows: values[:, rows] @ labels[rows].astype(float),
+        spans(len(labels), _TILE),
+        "permutations",
+    )
+    return reduce(np.add, parts)

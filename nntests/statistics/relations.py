@@ -10,9 +10,8 @@ from ..kernels.local import partner_lanes
 from ..kernels.threads import serial_blas
 from . import features
 from .contract import Prepared
-from .default import in_tasks
 from .projections import Projections
-from .views import Terms, tied
+from .terms import Terms, in_tasks, tied
 
 _DEGREE = 4
 _MOST_PARTNERS = 32

@@ -16,30 +16,37 @@ _MOST_AXES = 256
 _MOST_WAVE_COLUMNS = 3
 
 
+class Layout:
+    """The order in which a variable's rows are listed, with neighbours close together."""
+
+    def __init__(self, points: Points, seed: int) -> None:
+        # Shuffling first keeps the rows' positions, which reveal the labels, out of every tie.
+        self.order = self.shuffle = np.random.default_rng(seed).permutation(len(points))
+        self.cells = _few_cells(points)
+        if self.cells is None:
+            self.order = self.shuffle[tree_order(points.values[self.shuffle])]
+        self.points = points.rows(self.order)
+
+    def neighbourhoods(self) -> Neighbourhoods | None:
+        return Neighbourhoods(Space.of(self.points)) if self.cells is None else None
+
+
 class Side:
     """Arrays of functions list the rows in `order`; `as_responses` undoes that."""
 
-    def __init__(self, points: Points, seed: int, strata: np.ndarray | None) -> None:
+    def __init__(self, layout: Layout, strata: np.ndarray | None) -> None:
         self._strata = None if strata is None else np.unique(strata, return_inverse=True)[1]
-        # Shuffling first keeps the rows' positions, which reveal the labels, out of every tie.
-        self._shuffle = np.random.default_rng(seed).permutation(len(points))
-        self._cells = _few_cells(points)
-        self.order = self._shuffle
-        if self._cells is None:
-            self.order = self._shuffle[tree_order(points.values[self._shuffle])]
+        self.order, self._shuffle, self._cells = layout.order, layout.shuffle, layout.cells
         self._places = np.argsort(self.order)
-        self._points, self._values = points, points.values[self.order]
+        self._points = points = layout.points
         self._raw_scores = features.normal_scores(
-            features.numeric_columns(self._values, points.categorical)
+            features.numeric_columns(points.values, points.categorical)
         )
         self.scores = features.standardised(self._raw_scores)
         with serial_blas:
             self._axes = features.principal_components(self.scores, _MOST_AXES)
         levels = HIGHEST_DEGREE + 1 if self._cells is None else self._cells.max() + 1
         self.degree = 1 if points.categorical.all() else int(min(HIGHEST_DEGREE, levels - 1))
-        self.neighbourhoods = None
-        if self._cells is None:
-            self.neighbourhoods = Neighbourhoods(Space(self._values.T.copy(), points.caps))
 
     def keep_axes(self, count: int) -> None:
         """Replace the columns by their leading principal components."""
@@ -62,16 +69,17 @@ class Side:
         leads = self._axes[:_MOST_LEADS]
         return leads / np.sqrt(np.sum(leads**2) / leads.shape[1])
 
-    def even_leads(self) -> np.ndarray:
-        """`leads` made about uniform, so that a distance means as much in the tails as anywhere."""
+    def even_leads(self, floor: float) -> tuple[np.ndarray, float]:
+        """`leads` as about uniform responses, so that a distance means as much in the tails.
+
+        With them, how much floor / (floor + d²) varies between pairs of rows taken at random.
+        """
         leads = self.leads()
         spreads = leads.std(axis=1, keepdims=True)
-        return (ndtr(leads / spreads) - 0.5) * np.sqrt(12) * spreads
-
-    def closeness_spread(self, floor: float) -> float:
-        """How much floor / (floor + d²) varies between pairs of rows taken at random."""
-        gaps = np.diff(self.even_leads()[:, self._places[self._shuffle]], axis=1)
-        return max(float(np.std(floor / (floor + np.sum(gaps**2, axis=0)))), 0.01)
+        even = (ndtr(leads / spreads) - 0.5) * np.sqrt(12) * spreads
+        gaps = np.diff(even[:, self._places[self._shuffle]], axis=1)
+        spread = np.std(floor / (floor + np.sum(gaps**2, axis=0)))
+        return self.as_responses(even), max(float(spread), 0.01)
 
     def summaries(self, curves: np.ndarray) -> dict[str, np.ndarray]:
         """Functions of all columns at once, by the name of the component that uses them."""
@@ -84,12 +92,9 @@ class Side:
                 found["cells"] = features.standardised(features.indicators(self._cells[self.order]))
         if len(curves) > 1:
             found["spread"] = features.standardised(curves[1].sum(axis=0, keepdims=True))
-        if self.neighbourhoods and self.neighbourhoods.log_radii is not None:
-            ranked = features.normal_scores(self.neighbourhoods.log_radii[None])
-            found["density"] = features.standardised(ranked)
-            numeric = self._values.T[~self._points.categorical]
-            if 0 < len(numeric) <= _MOST_WAVE_COLUMNS:
-                found["period"] = np.vstack([features.waves(column) for column in numeric])
+        numeric = self._points.values.T[~self._points.categorical]
+        if self._cells is None and 0 < len(numeric) <= _MOST_WAVE_COLUMNS:
+            found["period"] = np.vstack([features.waves(column) for column in numeric])
         return found
 
 

@@ -1,5 +1,6 @@
 """Kernel shapes and bandwidths, shared by MMD and HSIC."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
@@ -7,7 +8,9 @@ from typing import Literal
 
 import numpy as np
 
+from ..kernels.distances import fill_triangle
 from ..kernels.products import DISTANCE, GAUSSIAN, LAPLACE
+from ..kernels.threads import run_tasks
 from .space import Space
 
 Bandwidth = Literal["median", "ladder"] | float | Sequence[float]
@@ -63,20 +66,18 @@ def _median_distance(space: Space) -> float:
         # Rows are chosen by their values, not their positions, which would reveal the labels.
         rows = np.lexsort(space.columns)[np.linspace(0, len(space) - 1, most).astype(int)]
         space = Space(np.ascontiguousarray(space.columns[:, rows]), space.caps)
-    squared = np.concatenate(
-        [
-            space.distances(rows, rows.stop)[
-                np.tri(rows.stop - rows.start, rows.stop, rows.start - 1, dtype=bool)
-            ]
-            for rows in space.blocks(2**16)
-        ]
-    )
-    squared = squared[squared > 0]
-    if len(squared) == 0:
+    squared, origins = np.empty(math.comb(len(space), 2)), space.columns.T.copy()
+
+    def fill(rows: slice) -> None:
+        fill_triangle(squared, origins[rows], rows.start, space.columns, space.caps)
+
+    list(run_tasks(fill, space.blocks()))
+    positive = np.count_nonzero(squared > 0)
+    if not positive:
         return 1.0
-    middle = len(squared) // 2
+    middle = len(squared) - positive + positive // 2
     squared.partition(middle)
-    below = squared[middle] if len(squared) % 2 else squared[:middle].max()
+    below = squared[middle] if positive % 2 else squared[:middle].max()
     return float(np.sqrt(below) + np.sqrt(squared[middle])) / 2
 
 

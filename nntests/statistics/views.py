@@ -1,13 +1,14 @@
 """The default statistic's components for two variables. docs/methods.md gives the formulas."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from ..kernels.local import gathered, pair_closeness, partner_lanes
 from ..kernels.simd import WIDTH
+from . import features
+from .neighbourhoods import Neighbourhoods
 from .projections import Projections
 from .side import HIGHEST_DEGREE, Side
+from .terms import Terms, tied
 
 # Shares of the level, in about per cent. A trend gets the most because there the best possible
 # test is hard to match; other effects stand out clearly in the view that suits them.
@@ -32,18 +33,51 @@ _CLOSENESS_FLOOR = 0.03
 _MOST_CURVE_PAIRS = 4096
 _MOST_WIDE_COLUMNS = 64
 
-Terms = Iterator[tuple[str, float, np.ndarray]]
-
-
-def tied(squares: np.ndarray) -> np.ndarray:
-    """Arrangements of discrete data that tie must not be told apart by float32 rounding."""
-    return squares.astype(float).round(4)
-
 
 class Views:
     """Column against column, then each side's rows against the other's leading directions."""
 
-    def __init__(self, x: Side, y: Side, suffixes: tuple[str, str]) -> None:
+    def __init__(
+        self,
+        columns: "Columns",
+        neighbourhoods: tuple[Neighbourhoods | None, Neighbourhoods | None],
+        suffixes: tuple[str, str],
+    ) -> None:
+        self.columns, (x, y) = columns, columns.sides
+        self.looks = [
+            _Look(x, columns.summaries[0], neighbourhoods[0], y, suffixes[0], invert=False),
+            _Look(y, columns.summaries[1], neighbourhoods[1], x, suffixes[1], invert=True),
+        ]
+        self.cells = len(x.order) * 4 + int(np.prod(columns.shape))
+
+    def terms(self, batch: np.ndarray) -> Terms:
+        active = [look for look in self.looks if look.has_terms]
+        partners = {
+            look.invert: partner_lanes(batch, look.order, look.invert)
+            for look in self.looks
+            if look.has_terms or look.invert == self.columns.flipped
+        }
+        yield from self.columns.terms(
+            partners[self.columns.flipped], [look.suffix for look in self.looks]
+        )
+        closeness = []
+        for look in active:
+            for name, weight, values in look.terms(partners[look.invert]):
+                yield name + look.suffix, weight / len(active), values
+            if look.neighbourhoods:
+                closeness.append(look.closeness(partners[look.invert]))
+        if closeness:
+            yield (
+                f"k={self.looks[0].pair_k}, close pairs",
+                _WEIGHTS["close pairs"],
+                np.sum(closeness, axis=0),
+            )
+
+
+class Columns:
+    """All that needs no neighbours, and so can be prepared while they are being searched for."""
+
+    def __init__(self, x: Side, y: Side) -> None:
         if min(len(x.scores), len(y.scores)) > _MOST_WIDE_COLUMNS:
             x.keep_axes(2 * _MOST_WIDE_COLUMNS)
             y.keep_axes(2 * _MOST_WIDE_COLUMNS)
@@ -54,10 +88,7 @@ class Views:
         ):
             degree //= 2
         x_curves, y_curves = x.curves(degree), y.curves(degree)
-        self.looks = [
-            _Look(x, x.summaries(x_curves), y, suffixes[0], invert=False),
-            _Look(y, y.summaries(y_curves), x, suffixes[1], invert=True),
-        ]
+        self.sides, self.summaries = (x, y), (x.summaries(x_curves), y.summaries(y_curves))
         # Moving the side with fewer functions is cheaper, and gives the same values.
         self.flipped = x_curves.size < y_curves.size
         if self.flipped:
@@ -74,30 +105,8 @@ class Views:
                 y.as_responses(y_curves[1].sum(axis=0, keepdims=True) / np.sqrt(len(y.scores))),
                 x_curves[1].sum(axis=0, keepdims=True) / np.sqrt(len(x.scores)),
             )
-        self.cells = size * 4 + int(np.prod(self.shape))
 
-    def terms(self, batch: np.ndarray) -> Terms:
-        active = [look for look in self.looks if look.has_terms]
-        partners = {
-            look.invert: partner_lanes(batch, look.order, look.invert)
-            for look in self.looks
-            if look.has_terms or look.invert == self.flipped
-        }
-        yield from self._column_terms(partners[self.flipped])
-        closeness = []
-        for look in active:
-            for name, weight, values in look.terms(partners[look.invert]):
-                yield name + look.suffix, weight / len(active), values
-            if look.neighbourhoods:
-                closeness.append(look.closeness(partners[look.invert]))
-        if closeness:
-            yield (
-                f"k={self.looks[0].pair_k}, close pairs",
-                _WEIGHTS["close pairs"],
-                np.sum(closeness, axis=0),
-            )
-
-    def _column_terms(self, partners: np.ndarray) -> Terms:
+    def terms(self, partners: np.ndarray, suffixes: list[str]) -> Terms:
         def merged(name: str, weights: tuple[float, float], by_pair: np.ndarray) -> Terms:
             if self.pairs == 1:
                 yield name, sum(weights), tied(by_pair[0, 0])
@@ -119,9 +128,9 @@ class Views:
             shared = self.spreads.squares(partners)[0][0, 0]
             yield "shared spread", _WEIGHTS["shared spread"], tied(shared)
             curves = grid[0, :, :4], grid[:4, :, 0]
-            for look, curve in zip(self.looks[:: 1 - 2 * self.flipped], curves, strict=True):
+            for suffix, curve in zip(suffixes[:: 1 - 2 * self.flipped], curves, strict=True):
                 yield (
-                    "curve" + look.suffix,
+                    "curve" + suffix,
                     _WEIGHTS["curve"] / 2,
                     tied(curve.mean(axis=(0, 1, 2))),
                 )
@@ -131,9 +140,18 @@ class _Look:
     """Do the other side's leading directions vary over this side's rows?"""
 
     def __init__(
-        self, side: Side, summaries: dict[str, np.ndarray], other: Side, suffix: str, invert: bool
+        self,
+        side: Side,
+        summaries: dict[str, np.ndarray],
+        neighbourhoods: Neighbourhoods | None,
+        other: Side,
+        suffix: str,
+        invert: bool,
     ) -> None:
-        self.order, self.neighbourhoods = side.order, side.neighbourhoods
+        if neighbourhoods and neighbourhoods.log_radii is not None:
+            ranked = features.normal_scores(neighbourhoods.log_radii[None])
+            summaries = summaries | {"density": features.standardised(ranked)}
+        self.order, self.neighbourhoods = side.order, neighbourhoods
         self.suffix, self.invert = suffix, invert
         self.leads = other.as_responses(other.leads())
         self.names = list(summaries)
@@ -141,10 +159,11 @@ class _Look:
         self.has_terms = bool(summaries or self.neighbourhoods)
         size = len(self.order)
         self.pair_k = int(min(1.6 * np.sqrt(size), size // 2, 32))
-        self.even_leads = other.as_responses(other.even_leads())
-        # In more directions even the closest rows are further apart.
-        self.pair_floor = _CLOSENESS_FLOOR * len(self.leads) ** 2
-        self.pair_unit = other.closeness_spread(self.pair_floor) * np.sqrt(size * self.pair_k)
+        if neighbourhoods:
+            # In more directions even the closest rows are further apart.
+            self.pair_floor = _CLOSENESS_FLOOR * len(self.leads) ** 2
+            self.even_leads, spread = other.even_leads(self.pair_floor)
+            self.pair_unit = spread * np.sqrt(size * self.pair_k)
 
     def terms(self, partners: np.ndarray) -> Terms:
         if self.summaries:

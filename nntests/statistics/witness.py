@@ -5,13 +5,12 @@ import numpy as np
 from ..inputs.points import Points
 from ..kernels.local import ball_squares, gathered, partner_lanes
 from .contract import Prepared
-from .default import in_tasks
 from .features import standardised
 from .joint import common_unit, single_precision
 from .neighbourhoods import nearest_rows, tree_order
 from .scales import ladder
 from .space import Space
-from .views import Terms, tied
+from .terms import Terms, in_tasks, tied
 
 _FEWEST_K, _MOST_K = 8, 128
 
