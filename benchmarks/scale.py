@@ -3,7 +3,9 @@
 python benchmarks/scale.py [PART ...]    # threads, growth, large, ties, power, start, kernels
 """
 
+import cProfile
 import os
+import pstats
 import resource
 import signal
 import subprocess
@@ -11,7 +13,7 @@ import sys
 import tempfile
 import time
 import timeit
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
@@ -20,6 +22,7 @@ import numba
 import numpy as np
 import pandas as pd
 from speed import related, two_samples
+from threadpoolctl import threadpool_limits
 
 import nntests as nt
 
@@ -45,15 +48,29 @@ def best(work, repeat=5):
     return min(timeit.repeat(work, number=1, repeat=repeat))
 
 
+def gain(one, two):
+    """The two take turns, so that a change in the machine's load falls on both."""
+    times = np.min([(best(one, 1), best(two, 1)) for _ in range(9)], axis=0)
+    return *times, times[0] / times[1]
+
+
 def threads():
+    """At speed.py's sizes and above. The control is work that has no serial part."""
+    cases = [(name, 2000, 10) for name in TWO_SAMPLE] + [(name, 1000, 1) for name in INDEPENDENCE]
+    cases += [("default two-sample", 20_000, 5), ("MMD", 4000, 10)]
+    cases += [("default independence", n, 5) for n in (1000, 5000)] + [("HSIC", 2000, 5)]
     rows = {}
-    for name in NAMES:
-        n = 20_000 if name in DEFAULTS else 4000 if name in TWO_SAMPLE else 2000
-        one, two = (call(name, n, 5 if n > 2000 else 1, n_jobs=jobs) for jobs in (1, 2))
+    for case in sorted(cases, key=lambda case: NAMES.index(case[0])):
+        one, two = (call(*case, n_jobs=jobs) for jobs in (1, 2))
         same = np.array_equal(one().null_distribution, two().null_distribution)
-        times = np.min([(best(one, 1), best(two, 1)) for _ in range(4)], axis=0)
-        rows[name] = n, *times, times[0] / times[1], same
-    return pd.DataFrame(rows, ["rows", "1 thread", "2 threads", "ratio", "identical"]).T
+        rows[case] = *gain(one, two), same
+    blocks = [np.random.default_rng(0).random((400, 400))] * 64
+    with threadpool_limits(1), ThreadPoolExecutor(2) as pool:
+        alone, shared = (
+            partial(spread, lambda a: len(a @ a), blocks) for spread in (map, pool.map)
+        )
+        rows["control", 0, 0] = *gain(lambda: all(alone()), lambda: all(shared())), None
+    return pd.DataFrame(rows, ["1 thread", "2 threads", "ratio", "identical"]).T
 
 
 def growth():
@@ -87,7 +104,8 @@ def large():
     """Each in a process of its own, whose whole peak memory is counted (in Linux's units)."""
     cases = [(name, n, 5, 999, 3) for name in DEFAULTS for n in (10_000, 100_000)]
     cases += [(name, 50_000, 5, 999, 1) for name in ("KL half", "MMD")]
-    cases += [(name, 50_000, 1, 19, 1) for name in ("MI half", "HSIC")]
+    cases += [(name, 50_000, 1, 999, 1) for name in ("MI half", "MMD", "HSIC")]
+    cases += [(name, 50_000, 5, 19, 1) for name in ("MI half", "HSIC")]
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
         rows = [(*case[:4], *pool.submit(alone, *case).result()) for case in cases]
     return pd.DataFrame(rows, columns=["test", "rows", "d", "resamples", "seconds", "peak MB"])
@@ -160,18 +178,38 @@ def multiplications(count):
     return value
 
 
+# The kernel, a test that it serves, its columns, and the pairs that a row makes; None is all rows.
+KERNELS = [
+    ("ball_squares", "default two-sample", 1, 32),
+    ("pair_closeness", "default two-sample", 1, 32),
+    ("log_ratio_sums", "KL half", 5, None),
+    ("tile_sums", "MMD", 5, None),
+    ("plane_radii", "MI half", 1, None),
+    ("plane_radii", "KSG", 1, None),
+    ("block_radii", "MI half", 5, None),
+    ("product_sums", "HSIC", 5, None),
+]
+
+
 def kernels():
-    """On one thread: the time of 2,000 further permutations, so that preparing is left out."""
+    """Each one's own time in a test of 2,000 rows on one thread, for one arrangement."""
     multiplications(1)
     # The `or` in each step adds a fourth cycle.
     hertz = 4e8 / best(partial(multiplications, 10**8 + 1))
     print(f"Clock: {hertz / 1e9:.2f} GHz")
     rows, n = {}, 2000
-    for name in NAMES:
-        few, many = (best(call(name, n, 1, n_resamples=b, n_jobs=1), 3) for b in (1023, 3023))
-        cycles = (many - few) * hertz / 2000
-        rows[name] = {"cycles per row": cycles / n, "cycles per pair": cycles / n**2}
+    for kernel, name, d, pairs in KERNELS:
+        work = call(name, n, d, n_jobs=1)
+        cycles = min(own_seconds(work, kernel) for _ in range(4)) * hertz / 1000 / n
+        rows[kernel, name] = {"cycles per row": cycles, "cycles per pair": cycles / (pairs or n)}
     return pd.DataFrame(rows).T
+
+
+def own_seconds(work, function):
+    with cProfile.Profile() as profile:
+        work()
+    calls = pstats.Stats(profile).stats.items()
+    return sum(seconds for (*_, name), (_, _, seconds, *_) in calls if name == function)
 
 
 if __name__ == "__main__":

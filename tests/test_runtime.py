@@ -6,9 +6,12 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import joblib
+import numpy as np
 import pytest
 
 import nntests as nt
+from nntests.kernels.threads import worker_count
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
 PRELUDE = "import numpy as np, nntests as nt\nx, y = np.random.default_rng(0).random((2, 600))\n"
@@ -29,6 +32,29 @@ def test_concurrent_calls_agree(rng):
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(run, ["auto", "mmd"] * 4)) == [run("auto"), run("mmd")] * 4
+
+
+@pytest.mark.parametrize("statistic", ["auto", "kl", "mmd", "mi", "ksg", "hsic"])
+@pytest.mark.parametrize("columns", [1, 3])
+def test_threads_change_nothing_where_there_are_many_tasks(rng, statistic, columns):
+    x, y = rng.normal(size=(2, 700, columns))
+    test = nt.two_sample_test if statistic in ("kl", "mmd") else nt.independence_test
+    one, three = (test(x, y, statistic=statistic, rng=0, n_jobs=jobs) for jobs in (1, 3))
+    np.testing.assert_array_equal(one.null_distribution, three.null_distribution)
+
+
+@pytest.mark.parametrize("backend", ["loky", "threading"])
+def test_calls_in_a_users_joblib_loop_share_the_cores(backend):
+    parallel = joblib.Parallel(max(2, joblib.cpu_count()), backend)
+    assert parallel(joblib.delayed(worker_count)(None) for _ in range(2)) == [1, 1]
+
+
+def test_calls_in_a_power_study_share_the_cores():
+    def rejects_if_on_one_thread(x, y):
+        return 0.0 if worker_count(None) == 1 else 1.0
+
+    table = nt.power(rejects_if_on_one_thread, "shift", n=20, runs=4, n_jobs=2, rng=0)
+    assert table["power"].tolist() == [1]
 
 
 @posix_only

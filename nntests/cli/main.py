@@ -42,7 +42,9 @@ def _file(
 ) -> None: ...
 
 
-def _command(module: str, *shared: Callable[..., None]) -> Callable[[Callable[..., None]], None]:
+def _command(
+    module: str, *shared: Callable[..., None], seed: int | None = None
+) -> Callable[[Callable[..., None]], None]:
     """Register a declaration with the `shared` options. Its namesake in `module` does the work."""
 
     def register(declaration: Callable[..., None]) -> None:
@@ -53,7 +55,9 @@ def _command(module: str, *shared: Callable[..., None]) -> Callable[[Callable[..
             deliver(work, SimpleNamespace(**options))
 
         parts = [inspect.signature(part).parameters for part in (declaration, _output, *shared)]
-        signature = inspect.Signature([parameter for part in parts for parameter in part.values()])
+        parameters = {name: parameter for part in parts for name, parameter in part.items()}
+        parameters["seed"] = parameters["seed"].replace(default=seed)
+        signature = inspect.Signature(list(parameters.values()))
         run.__annotations__ = {name: p.annotation for name, p in signature.parameters.items()}
         run.__dict__["__signature__"] = signature
         app.command(declaration.__name__.replace("_", "-"), help=declaration.__doc__)(run)
@@ -152,6 +156,6 @@ def benchmark(
     """Score cause-effect methods on pairs whose direction is known."""
 
 
-@_command("demo")
+@_command("demo", seed=0)
 def demo() -> None:
     """Run the tests on real data, and explain the results."""

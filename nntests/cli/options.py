@@ -22,7 +22,7 @@ Given = Annotated[list[str] | None, columns("Confounders to hold fixed.")]
 Alpha = Annotated[float, typer.Option(help="The level at which a finding is declared.")]
 Resamples = Annotated[int, typer.Option(help="Random arrangements to try.")]
 
-Seed = Annotated[int | None, _option("Output", "By default one is drawn, and printed.", min=0)]
+Seed = Annotated[int | None, _option("Output", "Without one, a seed is drawn and printed.", min=0)]
 Json = Annotated[bool, _option("Output", "Print JSON instead of text.", "--json")]
 Plot = Annotated[Path | None, _option("Output", "Save a picture: .png, .svg or .pdf.")]
 

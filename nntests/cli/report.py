@@ -46,7 +46,7 @@ def show(table: pd.DataFrame) -> str:
 
 def deliver(work: Callable[[SimpleNamespace], Report], options: SimpleNamespace) -> None:
     if options.seed is None:
-        options.seed = 0 if work.__name__ == "demo" else secrets.randbelow(10**6)
+        options.seed = secrets.randbelow(10**6)
     check_shares(alpha=getattr(options, "alpha", 0.05))
     ax = _axes_for(options.plot) if options.plot else None
     with warnings.catch_warnings(record=True) as caught:

@@ -47,11 +47,17 @@ def _cores() -> int:
     return min(joblib.cpu_count(), numba.config.NUMBA_NUM_THREADS)
 
 
+def _on_a_joblib_thread() -> bool:
+    """There the cores are shared out already, and no setting of the process says so."""
+    in_worker = bool(joblib.parallel.get_active_backend()[0].nesting_level)
+    return in_worker and threading.current_thread() is not threading.main_thread()
+
+
 def worker_count(n_jobs: int | None) -> int:
     """None inherits from an enclosing call, or means all cores; -1 is all, -2 all but one."""
     if n_jobs is None:
         enclosing = _current.get()
-        return enclosing.threads if enclosing else _cores()
+        return enclosing.threads if enclosing else 1 if _on_a_joblib_thread() else _cores()
     if not isinstance(n_jobs, Integral) or n_jobs == 0:
         raise ValueError(f"n_jobs must be None or a non-zero integer, not {n_jobs!r}.")
     return int(n_jobs) if n_jobs > 0 else max(1, _cores() + 1 + int(n_jobs))
