@@ -169,6 +169,13 @@ def test_thin_factors_give_the_sums_over_all_pairs(rng, kernel, tied, bandwidth)
     np.testing.assert_allclose(found, expected, rtol=1e-5, atol=1e-11)
 
 
+def test_hsic_keeps_its_accuracy_where_the_bandwidth_is_far_from_the_typical_value(rng):
+    x, y = rng.normal(size=(2, 40, 6))
+    y[:16] *= 1e25
+    found = nt.HSIC().prepare(unscaled_pair(x, y)).evaluate(shuffles(rng, 40)[:1])
+    assert found.item() == pytest.approx(naive.hsic(x, y), rel=1e-4)
+
+
 def test_a_kernel_of_high_rank_is_not_factored(rng):
     space = Space(rng.normal(size=(8, 700)), np.full(8, np.inf))
     assert kernel_factors(space, SHAPES["gaussian"], [3.0], 1e-8) is None

@@ -50,6 +50,20 @@ def test_one_seed_gives_one_result_for_any_threads_and_batches(rng, test, statis
     assert first.pvalue == batched.pvalue
 
 
+@pytest.mark.parametrize("statistic", ["hsic", "dcov"])
+@pytest.mark.parametrize("overlap", [0, 1])
+def test_rounding_does_not_split_the_ties_of_sparse_sorted_data(statistic, overlap):
+    def distance_from_chance(x, y):
+        return abs(len(x) * np.sum(x * y) - np.sum(x) * np.sum(y))
+
+    x = (np.arange(600) < 9) * 1.0
+    y = np.roll(x, 9 - overlap)
+    found, exact = (
+        nt.independence_test(x, y, statistic=s, rng=0) for s in (statistic, distance_from_chance)
+    )
+    assert found.pvalue == exact.pvalue
+
+
 @pytest.mark.parametrize("k", [3, "half"])
 def test_kl_sees_a_change_of_scale_whichever_sample_is_wider(rng, k):
     x, y = rng.normal(size=(2, 100, 5))

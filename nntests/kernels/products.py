@@ -48,7 +48,8 @@ def product_sums(
                 for j in range(width):
                     row[j] = np.sqrt(row[j])
             for s in range(len(rates)):
-                total, rate = np.float32(0), rates[s]
+                # In float64 the order does not matter, so arrangements of tied rows stay tied.
+                total, rate = 0.0, rates[s]
                 if shape == DISTANCE:
                     for j in range(width):
                         total += x_blocks[s, i, j] * row[j]

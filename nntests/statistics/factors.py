@@ -12,7 +12,7 @@ from .space import Space
 
 _MOST_RANK = 128
 # Above this multiple of sqrt(n), a product of two factors costs more than summing over all pairs.
-_RANK_PER_ROOT = 2.5
+_RANK_PER_ROOT = 2.2
 
 
 def kernel_factors(

@@ -6,16 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..inputs.problems import Pair
-from ..kernels.local import partner_lanes
 from ..kernels.products import DISTANCE, product_sums
-from ..kernels.threads import run_tasks
+from ..kernels.threads import run_tasks, serial_blas, spans
 from .contract import Component, Evaluate, Prepared, uninformative
 from .factors import kernel_factors
 from .joint import common_unit, padded, shuffled, single_precision, sum_over_rows
-from .projections import Projections
 from .similarity import SHAPES, KernelChoice, decay_rate, dissimilarity
-from .space import Space, refuse_too_many_rows
-from .terms import Terms, in_tasks
+from .space import TASK_CELLS, Space, refuse_too_many_rows
 
 # Below float32's rounding of a kernel's values.
 _TOLERANCE = 1e-8
@@ -60,27 +57,32 @@ def _prepare(
 def _from_factors(x_factors: list[np.ndarray], y_factors: list[np.ndarray]) -> Evaluate:
     """The sum of the squared covariances between the rows of the two factors."""
     n = x_factors[0].shape[1]
-    products = [
-        Projections(_centred(y), _centred(x)) for x, y in zip(x_factors, y_factors, strict=True)
+    pairs = [
+        ((x - x.mean(axis=1, keepdims=True)) / n, (y.T - y.mean(axis=1)).copy())
+        for x, y in zip(x_factors, y_factors, strict=True)
     ]
+    rank = max(y.shape[1] for _, y in pairs)
 
-    def terms(batch: np.ndarray) -> Terms:
-        partners = partner_lanes(batch, np.arange(n), False)
-        for product in products:
-            yield "", 1, product.squares(partners)[0].sum(axis=(0, 1), dtype=float) / n
+    def sums(batch: np.ndarray) -> np.ndarray:
+        return np.transpose(
+            [np.sum((x @ y.take(batch, axis=0)) ** 2, axis=(1, 2)) for x, y in pairs]
+        )
 
-    pairs = sum(len(x) * len(y) for x, y in zip(x_factors, y_factors, strict=True))
-    return in_tasks(terms, n, n * (1 + pairs // 256) + 4 * pairs).evaluate
+    def evaluate(batch: np.ndarray) -> np.ndarray:
+        parts = [batch[rows] for rows in spans(len(batch), TASK_CELLS / (n * rank))]
+        with serial_blas:
+            return np.concatenate(list(run_tasks(sums, parts, "permutations")))
 
-
-def _centred(factor: np.ndarray) -> np.ndarray:
-    return (factor - factor.mean(axis=1, keepdims=True)).astype(np.float32)
+    return evaluate
 
 
 def _from_all_pairs(
     x: Space, y: Space, shape: int, x_widths: np.ndarray, y_widths: np.ndarray
 ) -> Evaluate:
-    n, x_unit, y_unit = len(x), common_unit(x), common_unit(y)
+    # Units bring the distances that matter into float32's range.
+    n, x_unit, y_unit = len(x), x_widths.max(), y_widths.max()
+    if shape == DISTANCE:
+        x_unit, y_unit = common_unit(x), common_unit(y)
     x_widths = x_widths / x_unit
     rates = np.array([decay_rate(shape, w) / np.log(2) for w in y_widths / y_unit], np.float32)
     x, moving = single_precision(x, x_unit), shuffled(single_precision(y, y_unit))
