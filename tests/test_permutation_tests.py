@@ -52,6 +52,7 @@ def test_one_seed_gives_one_result_for_any_threads_and_batches(rng, test, statis
 
 @pytest.mark.parametrize("statistic", ["hsic", "dcov"])
 @pytest.mark.parametrize("overlap", [0, 1])
+@pytest.mark.filterwarnings("ignore:Consecutive rows")
 def test_rounding_does_not_split_the_ties_of_sparse_sorted_data(statistic, overlap):
     def distance_from_chance(x, y):
         return abs(len(x) * np.sum(x * y) - np.sum(x) * np.sum(y))
@@ -62,6 +63,12 @@ def test_rounding_does_not_split_the_ties_of_sparse_sorted_data(statistic, overl
         nt.independence_test(x, y, statistic=s, rng=0) for s in (statistic, distance_from_chance)
     )
     assert found.pvalue == exact.pvalue
+
+
+@pytest.mark.parametrize("statistic", ["mmd", "energy"])
+def test_a_small_sample_of_zeros_is_typical_of_sparse_data(statistic):
+    x, y = np.r_[np.zeros(1997), 1, 2, 3], np.zeros(20)
+    assert nt.two_sample_test(x, y, statistic=statistic, rng=0).pvalue > 0.95
 
 
 @pytest.mark.parametrize("k", [3, "half"])

@@ -29,11 +29,12 @@ def product_sums(
     permutations: np.ndarray,
     shape: int,
     rates: np.ndarray,
+    zero: np.floating,
 ) -> np.ndarray:
     """(permutation, bandwidth): the sum of x_blocks[bandwidth, i, j] * g(y_i, y_j).
 
     g is 1 - 2 ** (-rate * d²), 1 - 2 ** (-rate * d) or d, by `shape`. x's blocks may be narrower
-    than the data, and are padded with zeros.
+    than the data, and are padded with zeros. Each row is summed in the type of `zero`.
     """
     _, rows, width = x_blocks.shape
     size = permutations.shape[1]
@@ -48,8 +49,7 @@ def product_sums(
                 for j in range(width):
                     row[j] = np.sqrt(row[j])
             for s in range(len(rates)):
-                # In float64 the order does not matter, so arrangements of tied rows stay tied.
-                total, rate = 0.0, rates[s]
+                total, rate = zero, rates[s]
                 if shape == DISTANCE:
                     for j in range(width):
                         total += x_blocks[s, i, j] * row[j]

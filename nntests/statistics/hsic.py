@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..inputs.problems import Pair
+from ..inputs.ties import tied_columns
 from ..kernels.products import DISTANCE, product_sums
 from ..kernels.threads import run_tasks, serial_blas, spans
 from .contract import Component, Evaluate, Prepared, uninformative
@@ -84,6 +85,9 @@ def _from_all_pairs(
     if shape == DISTANCE:
         x_unit, y_unit = common_unit(x), common_unit(y)
     x_widths = x_widths / x_unit
+    # Where rows repeat, so do arrangements' values, which float32 sums would tell apart.
+    repeats = tied_columns(x.columns.T).all() and tied_columns(y.columns.T).all()
+    zero = np.float64(0) if repeats else np.float32(0)
     rates = np.array([decay_rate(shape, w) / np.log(2) for w in y_widths / y_unit], np.float32)
     x, moving = single_precision(x, x_unit), shuffled(single_precision(y, y_unit))
 
@@ -98,7 +102,9 @@ def _from_all_pairs(
     def tile_sums(rows: slice, permutations: np.ndarray) -> np.ndarray:
         centred = grams(rows, rows.stop) - means[:, rows, None] - means[:, None, : rows.stop]
         centred[:, :, rows] = np.tril(centred[:, :, rows], -1)
-        return product_sums(padded(centred, 0), rows.start, moving, permutations, shape, rates)
+        return product_sums(
+            padded(centred, 0), rows.start, moving, permutations, shape, rates, zero
+        )
 
     factor = 2 / n**2 * (x_unit * y_unit if shape == DISTANCE else 1)
     return lambda batch: factor * sum_over_rows(tile_sums, batch, x, moving, len(rates))

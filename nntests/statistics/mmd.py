@@ -105,10 +105,13 @@ def _from_all_pairs(space: Space, shape: int, widths: np.ndarray, labels: np.nda
 
 
 def _from_factor(factor: np.ndarray, labels: np.ndarray, marked: int) -> np.ndarray:
-    """The same for one width, whose kernel is factor' factor."""
-    size, some, every = len(labels), _times_labels(factor, labels), factor.sum(axis=1)
-    total = np.full(labels.shape[1], size**2 - every @ every)
-    return np.stack([marked**2 - np.sum(some**2, axis=0), marked * size - every @ some, total])
+    """The same for one width: a dissimilarity is half the squared distance in the factor."""
+    centred = factor - factor.mean(axis=1, keepdims=True)
+    size, squares = len(labels), np.sum(centred**2, axis=0)
+    sums = _times_labels(np.vstack([squares, centred]), labels)
+    among = marked * sums[0] - np.sum(sums[1:] ** 2, axis=0)
+    total = np.full_like(among, size * squares.sum())
+    return np.stack([among, (size * sums[0] + marked * squares.sum()) / 2, total])
 
 
 def _times_labels(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
