@@ -50,7 +50,8 @@ def best(work, repeat=5):
 
 def gain(one, two):
     """The two take turns, so that a change in the machine's load falls on both."""
-    times = np.min([(best(one, 1), best(two, 1)) for _ in range(9)], axis=0)
+    turns = max(5, int(8 / best(one, 1)))
+    times = np.min([(best(one, 1), best(two, 1)) for _ in range(turns)], axis=0)
     return *times, times[0] / times[1]
 
 

@@ -75,6 +75,18 @@ def strip_sums(
 
 
 @kernel
+def radii_on_line(line: np.ndarray, k: int) -> np.ndarray:
+    """Each point's distance to its k-th neighbour on a sorted line."""
+    radii, start = np.empty_like(line), 0
+    for i in range(len(line)):
+        # A point and its neighbours are a run of k + 1 points, which only ever moves right.
+        while start + k + 1 < len(line) and line[start + k + 1] - line[i] <= line[i] - line[start]:
+            start += 1
+        radii[i] = max(line[i] - line[start], line[start + k] - line[i])
+    return radii
+
+
+@kernel
 def counts_on_line(line: np.ndarray, all_centres: np.ndarray, radii: np.ndarray) -> np.ndarray:
     """How many points of a sorted line lie within each radius. Sorted centres are fastest."""
     counts = np.empty(len(radii), dtype=np.int64)

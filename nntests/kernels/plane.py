@@ -28,7 +28,7 @@ from .simd import (
 from .tiles import Tiles, X, Y, arrange, find_rim
 
 # A bracket reaches this share of its usual width further on each side.
-_MARGIN = np.float32(0.5)
+_MARGIN = np.float32(0.7)
 _SLOWEST_LEARNING = np.float32(0.1)
 _LARGEST_FACTOR = np.float32(1e3)
 

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from ..kernels.distances import counts_on_line, strip_sums
+from ..kernels.distances import counts_on_line, radii_on_line, strip_sums
 from ..kernels.kdtree import LEAF, Tree, counts_within, kth_distances, split_nodes
 from ..kernels.threads import run_tasks, spans
 from .space import TASK_OPERATIONS, Space, refuse_too_many_rows
@@ -78,12 +78,7 @@ def kth_radii(
 
 def _kth_on_a_line(values: np.ndarray, k: int) -> np.ndarray:
     order = np.argsort(values)
-    line = values[order]
-    # A point's neighbours are the run of k + 1 points whose midpoint is nearest, on either side.
-    firsts, lasts = line[:-k], line[k:]
-    after = np.searchsorted(firsts / 2 + lasts / 2, line)
-    runs = np.clip([after - 1, after], 0, len(firsts) - 1)
-    return _in_row_order([np.maximum(line - firsts[runs], lasts[runs] - line).min(axis=0)], order)
+    return _in_row_order([radii_on_line(values[order], k)], order)
 
 
 def _plain_space(values: np.ndarray, chebyshev: bool) -> Space:
