@@ -26,17 +26,25 @@ def dcor_covariance_all_cores(x, y):
     return dcor_covariance(x, y, -1)
 
 
-def hyppo_mmd(x, y):
+def hyppo_mmd(x, y, workers=1):
     from hyppo.ksample import MMD
 
     # With auto=True it would approximate the null instead of permuting.
-    return MMD().test(x, y, reps=RESAMPLES, workers=-1, auto=False)
+    return MMD().test(x, y, reps=RESAMPLES, workers=workers, auto=False)
 
 
-def hyppo_hsic(x, y):
+def hyppo_mmd_all_cores(x, y):
+    return hyppo_mmd(x, y, -1)
+
+
+def hyppo_hsic(x, y, workers=1):
     from hyppo.independence import Hsic
 
-    return Hsic().test(x[:, None], y[:, None], reps=RESAMPLES, workers=-1, auto=False)
+    return Hsic().test(x[:, None], y[:, None], reps=RESAMPLES, workers=workers, auto=False)
+
+
+def hyppo_hsic_all_cores(x, y):
+    return hyppo_hsic(x, y, -1)
 
 
 def gaussian_gram(x):

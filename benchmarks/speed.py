@@ -3,8 +3,8 @@
     python benchmarks/speed.py [WORD ...]    # only the rows whose name has one of the words
 
 Peers come from `pip install ".[peers]"`; one that is absent is skipped. Each contender is warmed
-up on a small input and is given its best of several runs. dcor runs with its default of one core,
-and with all.
+up on a small input and is given its best of several runs. dcor and hyppo run with their default of
+one core, and with all.
 """
 
 import sys
@@ -14,6 +14,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import peers
+from joblib.externals.loky import get_reusable_executor
 
 import nntests as nt
 
@@ -42,19 +43,22 @@ def estimate(x, y):
 
 ENERGY = peers.dcor_energy, peers.dcor_energy_all_cores
 COVARIANCE = peers.dcor_covariance, peers.dcor_covariance_all_cores
+HYPPO_MMD = peers.hyppo_mmd, peers.hyppo_mmd_all_cores
+HYPPO_HSIC = peers.hyppo_hsic, peers.hyppo_hsic_all_cores
 # name, data, our call, the least ratio to the first peer that we aim for, and the peers' calls
 ROWS = [
     ("KL half", (two_samples, 1000, 10), two_sample("kl"), 250, *ENERGY),
     ("default two-sample", (two_samples, 1000, 10), two_sample("auto"), 100, *ENERGY),
     ("MMD", (two_samples, 1000, 10), two_sample("mmd"), 100, *ENERGY, peers.numpy_mmd),
-    ("MMD, smaller", (two_samples, 250, 10), two_sample("mmd"), None, peers.hyppo_mmd),
+    ("MMD, smaller", (two_samples, 250, 10), two_sample("mmd"), None, *HYPPO_MMD),
     ("MI half", (related, 1000, 1), independence("mi"), 40, *COVARIANCE),
     ("default independence", (related, 1000, 1), independence("auto"), 15, *COVARIANCE),
     ("default independence", (related, 1000, 5), independence("auto"), 5, *COVARIANCE),
     ("default independence", (related, 100, 1), independence("auto"), 2, *COVARIANCE),
     ("default two-sample", (two_samples, 100, 1), two_sample("auto"), 2, *ENERGY),
     ("HSIC", (related, 1000, 1), independence("hsic"), 15, *COVARIANCE, peers.numpy_hsic),
-    ("HSIC, smaller", (related, 500, 1), independence("hsic"), None, peers.hyppo_hsic),
+    ("HSIC", (related, 1000, 5), independence("hsic"), None, *COVARIANCE, peers.numpy_hsic),
+    ("HSIC, smaller", (related, 500, 1), independence("hsic"), None, *HYPPO_HSIC),
     ("KSG test", (related, 1000, 1), independence(nt.KSG(k=4)), 50, peers.infomeasure_test),
     ("KSG estimate", (related, 10**6, 1), estimate, 25, peers.sklearn_estimate),
     # ennemi takes only one column each for x and y.
@@ -73,7 +77,11 @@ def seconds(call, make, n, d):
     return min(times)
 
 
-peer_seconds = cache(seconds)
+@cache
+def peer_seconds(call, *data):
+    # joblib would restart, in mid-run, workers that have grown by loading two libraries.
+    get_reusable_executor().shutdown()
+    return seconds(call, *data)
 
 
 def main(words):

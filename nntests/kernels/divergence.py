@@ -5,6 +5,7 @@ import numpy as np
 from .compile import kernel
 
 _GROUP = 4
+_TINY = np.finfo(float).tiny
 
 
 @kernel
@@ -94,23 +95,30 @@ def _find_kth(neighbours: np.ndarray, labels: np.ndarray, k: int, scratch: np.nd
 def log_ratio_sums(
     anchors: np.ndarray,
     neighbours: np.ndarray,
-    log_distances: np.ndarray,
+    squared: np.ndarray,
     labels: np.ndarray,
     ks: np.ndarray,
     scratch: np.ndarray,
 ) -> np.ndarray:
-    """Sum log(distance to the other sample's k-th / distance to the own sample's k-th).
+    """Sum log(squared distance to the other sample's k-th / that to the own sample's k-th).
 
     The result is (k, sample of the anchor, permutation). `scratch` is (3, permutation), of the
     narrowest signed integer type that holds the number of points.
     """
-    sums = np.zeros((len(ks), 2, labels.shape[1]))
+    sums, logs = np.zeros((len(ks), 2, labels.shape[1])), np.empty(squared.shape[1])
     for i in range(len(anchors)):
         for s in range(len(ks)):
             _find_kth(neighbours[i], labels, ks[s], scratch)
+            # Most neighbours are no labelling's k-th, and need no logarithm.
+            nearest = farthest = scratch[0, 0]
+            for b in range(labels.shape[1]):
+                nearest = min(nearest, scratch[0, b], scratch[1, b])
+                farthest = max(farthest, scratch[0, b], scratch[1, b])
+            for j in range(nearest, farthest + 1):
+                logs[j] = np.log(max(squared[i, j], _TINY))
             for b in range(labels.shape[1]):
                 first, second = np.uint32(scratch[0, b]), np.uint32(scratch[1, b])
-                ratio = log_distances[i, second] - log_distances[i, first]
+                ratio = logs[second] - logs[first]
                 label = labels[anchors[i], b]
                 sums[s, 0, b] += ratio * label
                 sums[s, 1, b] -= ratio * (1 - label)

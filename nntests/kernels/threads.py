@@ -56,8 +56,9 @@ def _on_a_joblib_thread() -> bool:
 def worker_count(n_jobs: int | None) -> int:
     """None inherits from an enclosing call, or means all cores; -1 is all, -2 all but one."""
     if n_jobs is None:
-        enclosing = _current.get()
-        return enclosing.threads if enclosing else 1 if _on_a_joblib_thread() else _cores()
+        if enclosing := _current.get():
+            return enclosing.threads
+        return 1 if _on_a_joblib_thread() else _cores()
     if not isinstance(n_jobs, Integral) or n_jobs == 0:
         raise ValueError(f"n_jobs must be None or a non-zero integer, not {n_jobs!r}.")
     return int(n_jobs) if n_jobs > 0 else max(1, _cores() + 1 + int(n_jobs))
@@ -93,7 +94,7 @@ def spans(size: int, step: float) -> list[slice]:
 
 
 def even_spans(size: int, step: float, unit: int = 1) -> list[slice]:
-    """Slices of whole `unit`s and at most `step`, in a number that threads can share evenly."""
+    """Slices of at most `step`, rounded up to whole `unit`s, that threads can share evenly."""
     count = 2 ** math.ceil(math.log2(max(1, size / step)))
     return spans(size, unit * math.ceil(size / count / unit))
 

@@ -52,9 +52,8 @@ class KL:
             def block_sums(rows: slice) -> np.ndarray:
                 anchors = np.arange(rows.start, rows.stop)
                 neighbours, squared = space.sorted_neighbours(anchors)
-                logs = np.log(np.maximum(squared, np.finfo(float).tiny, out=squared), out=squared)
                 scratch = np.empty((3, len(permutations)), dtype=counter)
-                return log_ratio_sums(anchors, neighbours, logs, labels, ks, scratch)
+                return log_ratio_sums(anchors, neighbours, squared, labels, ks, scratch)
 
             sums = np.zeros((len(ks), 2, len(permutations)))
             for part in run_tasks(block_sums, space.blocks(2**16), "permutations"):

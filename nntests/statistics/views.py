@@ -34,48 +34,8 @@ _MOST_CURVE_PAIRS = 4096
 _MOST_WIDE_COLUMNS = 64
 
 
-class Views:
-    """Column against column, then each side's rows against the other's leading directions."""
-
-    def __init__(
-        self,
-        columns: "Columns",
-        neighbourhoods: tuple[Neighbourhoods | None, Neighbourhoods | None],
-        suffixes: tuple[str, str],
-    ) -> None:
-        self.columns, (x, y) = columns, columns.sides
-        self.looks = [
-            _Look(x, columns.summaries[0], neighbourhoods[0], y, suffixes[0], invert=False),
-            _Look(y, columns.summaries[1], neighbourhoods[1], x, suffixes[1], invert=True),
-        ]
-        self.cells = len(x.order) * 4 + int(np.prod(columns.shape))
-
-    def terms(self, batch: np.ndarray) -> Terms:
-        active = [look for look in self.looks if look.has_terms]
-        partners = {
-            look.invert: partner_lanes(batch, look.order, look.invert)
-            for look in self.looks
-            if look.has_terms or look.invert == self.columns.flipped
-        }
-        yield from self.columns.terms(
-            partners[self.columns.flipped], [look.suffix for look in self.looks]
-        )
-        closeness = []
-        for look in active:
-            for name, weight, values in look.terms(partners[look.invert]):
-                yield name + look.suffix, weight / len(active), values
-            if look.neighbourhoods:
-                closeness.append(look.closeness(partners[look.invert]))
-        if closeness:
-            yield (
-                f"k={self.looks[0].pair_k}, close pairs",
-                _WEIGHTS["close pairs"],
-                np.sum(closeness, axis=0),
-            )
-
-
 class Columns:
-    """All that needs no neighbours, and so can be prepared while they are being searched for."""
+    """The functions of both sides' columns. They need no neighbours, so they need not wait."""
 
     def __init__(self, x: Side, y: Side) -> None:
         if min(len(x.scores), len(y.scores)) > _MOST_WIDE_COLUMNS:
@@ -134,6 +94,46 @@ class Columns:
                     _WEIGHTS["curve"] / 2,
                     tied(curve.mean(axis=(0, 1, 2))),
                 )
+
+
+class Views:
+    """Column against column, then each side's rows against the other's leading directions."""
+
+    def __init__(
+        self,
+        columns: Columns,
+        neighbourhoods: tuple[Neighbourhoods | None, Neighbourhoods | None],
+        suffixes: tuple[str, str],
+    ) -> None:
+        self.columns, (x, y) = columns, columns.sides
+        self.looks = [
+            _Look(x, columns.summaries[0], neighbourhoods[0], y, suffixes[0], invert=False),
+            _Look(y, columns.summaries[1], neighbourhoods[1], x, suffixes[1], invert=True),
+        ]
+        self.cells = len(x.order) * 4 + int(np.prod(columns.shape))
+
+    def terms(self, batch: np.ndarray) -> Terms:
+        active = [look for look in self.looks if look.has_terms]
+        partners = {
+            look.invert: partner_lanes(batch, look.order, look.invert)
+            for look in self.looks
+            if look.has_terms or look.invert == self.columns.flipped
+        }
+        yield from self.columns.terms(
+            partners[self.columns.flipped], [look.suffix for look in self.looks]
+        )
+        closeness = []
+        for look in active:
+            for name, weight, values in look.terms(partners[look.invert]):
+                yield name + look.suffix, weight / len(active), values
+            if look.neighbourhoods:
+                closeness.append(look.closeness(partners[look.invert]))
+        if closeness:
+            yield (
+                f"k={self.looks[0].pair_k}, close pairs",
+                _WEIGHTS["close pairs"],
+                np.sum(closeness, axis=0),
+            )
 
 
 class _Look:
