@@ -48,11 +48,18 @@ def best(work, repeat=5):
     return min(timeit.repeat(work, number=1, repeat=repeat))
 
 
+def timed(work):
+    """Seconds, and the mean number of cores that were busy meanwhile."""
+    start = time.process_time()
+    seconds = best(work, 1)
+    return seconds, (time.process_time() - start) / seconds
+
+
 def gain(one, two):
     """The two take turns, so that a change in the machine's load falls on both."""
-    turns = max(5, int(8 / best(one, 1)))
-    times = np.min([(best(one, 1), best(two, 1)) for _ in range(turns)], axis=0)
-    return *times, times[0] / times[1]
+    turns = [(timed(one), timed(two)) for _ in range(max(5, int(8 / best(one, 1))))]
+    (alone, _), (shared, busy) = map(min, zip(*turns, strict=True))
+    return alone, shared, alone / shared, busy
 
 
 def threads():
@@ -71,7 +78,7 @@ def threads():
             partial(spread, lambda a: len(a @ a), blocks) for spread in (map, pool.map)
         )
         rows["control", 0, 0] = *gain(lambda: all(alone()), lambda: all(shared())), None
-    return pd.DataFrame(rows, ["1 thread", "2 threads", "ratio", "identical"]).T
+    return pd.DataFrame(rows, ["1 thread", "2 threads", "ratio", "busy cores", "identical"]).T
 
 
 def growth():

@@ -14,7 +14,7 @@ from scipy.spatial.distance import cdist
 
 import nntests as nt
 from nntests.inputs.ties import break_ties
-from nntests.kernels.joint import Margins, block_radii
+from nntests.kernels.joint import block_radii, new_margins
 from nntests.kernels.plane import plane_radii
 from nntests.kernels.simd import WIDTH
 from nntests.kernels.tiles import new_tiles
@@ -129,7 +129,7 @@ def test_selection_is_exact_on_awkward_data_and_useless_guesses(seed, n, kinds, 
     np.testing.assert_allclose(np.concatenate(found, axis=2), expected, rtol=1e-6, atol=1e-29)
 
     x, y = (Space(line[None], np.full(1, np.inf, np.float32), chebyshev) for line in lines)
-    margins = Margins(np.full((4, 2, n), guess, np.float32), np.zeros((4, 2, n), int))
+    margins = new_margins(np.full((4, 2, n), guess, np.float32))
     x_block = joint.padded(x.distances(slice(20)), np.inf)
     found, _ = block_radii(x_block, 0, joint.shuffled(y), batch, ks, margins, chebyshev)
     np.testing.assert_allclose(found, expected[..., :20], rtol=1e-6, atol=1e-29)

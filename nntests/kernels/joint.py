@@ -18,11 +18,18 @@ GUESS_BINS = 8
 class Margins(NamedTuple):
     """Each point's radii in x and in y alone, (k, x or y, point), and their `GUESS_BINS` quantiles.
 
-    Their sum predicts the joint radius up to a factor, which is learnt for each pair of bins.
+    Their sum predicts the joint radius up to a factor, which `cells` learns for each pair of bins.
+    Threads may overwrite each other's lessons: they affect the speed only.
     """
 
     radii: np.ndarray
     bins: np.ndarray
+    cells: np.ndarray
+
+
+def new_margins(radii: np.ndarray) -> Margins:
+    bins = radii.argsort().argsort() * GUESS_BINS // radii.shape[-1]
+    return Margins(radii, bins, np.full((len(radii), GUESS_BINS, GUESS_BINS, 3), 0.7, np.float32))
 
 
 @inlined
@@ -81,7 +88,7 @@ def block_radii(
     counts = np.zeros((2, batch, len(ks), rows), dtype=np.int32)
     permuted, y_block = aligned_zeros(len(y.columns), width), aligned_zeros(rows, width + WIDTH)
     search = new_search(width)
-    cells = np.full((len(ks), GUESS_BINS, GUESS_BINS, 3), 0.7, dtype=np.float32)
+    cells = margins.cells.copy()
     for b in range(batch):
         permute_columns(permuted, y, permutations[b])
         for i in range(rows):
@@ -95,4 +102,6 @@ def block_radii(
             for i in range(rows if chebyshev else 0):
                 counts[0, b, s, i] = count_below(x_block[i], size, radii[b, s, i])
                 counts[1, b, s, i] = count_below(y_block[i], size, radii[b, s, i])
+    for place, value in enumerate(cells.flat):
+        margins.cells.flat[place] = value
     return radii, counts

@@ -10,7 +10,7 @@ from ..inputs.points import Points
 from ..inputs.problems import Pair
 from ..inputs.ties import break_ties
 from ..kernels.distances import counts_on_line
-from ..kernels.joint import GUESS_BINS, Margins, block_radii
+from ..kernels.joint import block_radii, new_margins
 from ..kernels.plane import plane_radii, rung_counts
 from ..kernels.selection import TINY
 from ..kernels.threads import spans
@@ -122,7 +122,7 @@ def _joint_sums(
         return _sums_in_a_plane(x, y, ks, total)
     steady = np.maximum(ks, min(_STEADY_K, len(x) // 2))
     radii = np.stack([_own_radii(x, steady), _own_radii(y, steady)], axis=1).copy()
-    margins = Margins(radii, radii.argsort().argsort() * GUESS_BINS // len(x))
+    margins = new_margins(radii)
     moving = shuffled(y)
 
     def tile_sums(rows: slice, batch: np.ndarray) -> np.ndarray:
