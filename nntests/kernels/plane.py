@@ -1,7 +1,7 @@
 """Distances to the k-th neighbour where x and a permuted y are one column each.
 
 The points of a tile search together, one in each lane. They are close, so they agree that most
-tiles lie wholly inside or outside their radii, and only O(sqrt k) points near the rim are measured.
+tiles lie wholly inside or outside their radii, and only the points near the rim are measured.
 """
 
 import numpy as np

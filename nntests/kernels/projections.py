@@ -56,7 +56,7 @@ def across_responses(
 ) -> None:
     """Add to (permutation, feature, response) sums, for (row, response) in whole vectors.
 
-    With many responses, one load then fetches sixteen of them.
+    With many responses, one load then fetches a vector of them.
     """
     (lanes, count, width), size = sums.shape, partners.shape[1]
     moved = aligned_empty(width // WIDTH, _STRETCH * WIDTH)
