@@ -19,7 +19,7 @@ from .projections import Projections
 from .side import Layout, Side
 from .space import Space
 from .terms import Terms, in_tasks, tied
-from .views import Columns, Views
+from .views import Views, describe
 
 MOST_ROWS = 1_000_000
 _MOST_ANCHORS = 1000
@@ -47,12 +47,13 @@ class Auto:
         if not (x.dimension and y.dimension):
             return uninformative([Component("trend")])
         first, second = Layout(x, data.tie_seed), Layout(y, data.tie_seed + 1)
-        columns = meanwhile(lambda: Columns(Side(first, data.strata), Side(second, data.strata)))
+        described = meanwhile(lambda: describe(Side(first, data.strata), Side(second, data.strata)))
         neighbourhoods = first.neighbourhoods(), second.neighbourhoods()
-        views = Views(columns(), neighbourhoods, suffixes)
+        description = described()
+        views = Views(description, neighbourhoods, suffixes)
         parts = [in_tasks(views.terms, len(x), views.cells)]
         if isinstance(data, Pair) and data.given is not None:
-            parts += _with_condition(views.columns.sides, data.given, data.tie_seed + 2)
+            parts += _with_condition(description.sides, data.given, data.tie_seed + 2)
         return side_by_side(parts)
 
 

@@ -20,7 +20,7 @@ def kernel_factors(
 ) -> list[np.ndarray] | None:
     """For each width, a (rank, row) F whose F'F is the kernel within `tolerance` in every cell.
 
-    None if any of them would not be thin.
+    F's rows are then centred, which changes neither statistic. None if any F would not be thin.
     """
     if shape == DISTANCE:
         return None
@@ -29,7 +29,7 @@ def kernel_factors(
         for width in widths:
             if (factor := _pivoted_cholesky(space, shape, width, tolerance)) is None:
                 return None
-            factors.append(factor)
+            factors.append(factor - factor.mean(axis=1, keepdims=True))
     return factors
 
 

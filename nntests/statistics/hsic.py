@@ -58,10 +58,7 @@ def _prepare(
 def _from_factors(x_factors: list[np.ndarray], y_factors: list[np.ndarray]) -> Evaluate:
     """The sum of the squared covariances between the rows of the two factors."""
     n = x_factors[0].shape[1]
-    pairs = [
-        ((x - x.mean(axis=1, keepdims=True)) / n, (y.T - y.mean(axis=1)).copy())
-        for x, y in zip(x_factors, y_factors, strict=True)
-    ]
+    pairs = [(x / n, y.T.copy()) for x, y in zip(x_factors, y_factors, strict=True)]
     rank = max(y.shape[1] for _, y in pairs)
 
     def sums(batch: np.ndarray) -> np.ndarray:

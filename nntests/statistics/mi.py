@@ -16,7 +16,7 @@ from ..kernels.selection import TINY
 from ..kernels.threads import spans
 from ..kernels.tiles import new_tiles, strip_size
 from .conditional import conditional_information
-from .contract import Component, Prepared, uninformative
+from .contract import Component, Evaluate, Prepared, uninformative
 from .estimators import log_ball_volume
 from .joint import common_unit, padded, shuffled, single_precision, sum_over_rows, sum_over_tiles
 from .neighbours import kth_by_partition, kth_radii
@@ -116,7 +116,7 @@ def _own_radii(space: Space, ks: np.ndarray) -> np.ndarray:
 
 def _joint_sums(
     x: Space, y: Space, ks: np.ndarray, total: Callable[[np.ndarray, np.ndarray], np.ndarray]
-) -> Callable[[np.ndarray], np.ndarray]:
+) -> Evaluate:
     """Map permutations to the `total` over points of their joint radii and marginal counts."""
     if x.is_line and y.is_line:
         return _sums_in_a_plane(x, y, ks, total)
@@ -134,7 +134,7 @@ def _joint_sums(
 
 def _sums_in_a_plane(
     x: Space, y: Space, ks: np.ndarray, total: Callable[[np.ndarray, np.ndarray], np.ndarray]
-) -> Callable[[np.ndarray], np.ndarray]:
+) -> Evaluate:
     size, columns = len(x), np.vstack([x.columns, y.columns])
     lines, x_order = np.sort(columns), np.argsort(columns[0])
     y_ranks = np.argsort(np.argsort(columns[1])).astype(np.uint32)

@@ -106,9 +106,8 @@ def _from_all_pairs(space: Space, shape: int, widths: np.ndarray, labels: np.nda
 
 def _from_factor(factor: np.ndarray, labels: np.ndarray, marked: int) -> np.ndarray:
     """The same for one width: a dissimilarity is half the squared distance in the factor."""
-    centred = factor - factor.mean(axis=1, keepdims=True)
-    size, squares = len(labels), np.sum(centred**2, axis=0)
-    sums = _times_labels(np.vstack([squares, centred]), labels)
+    size, squares = len(labels), np.sum(factor**2, axis=0)
+    sums = _times_labels(np.vstack([squares, factor]), labels)
     among = marked * sums[0] - np.sum(sums[1:] ** 2, axis=0)
     total = np.full_like(among, size * squares.sum())
     return np.stack([among, (size * sums[0] + marked * squares.sum()) / 2, total])

@@ -1,5 +1,7 @@
 """The default statistic's components for two variables. docs/methods.md gives the formulas."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..kernels.local import gathered, pair_closeness, partner_lanes
@@ -35,20 +37,10 @@ _MOST_WIDE_COLUMNS = 64
 
 
 class Columns:
-    """The functions of both sides' columns. They need no neighbours, so they need not wait."""
+    """Each of one side's columns against each of the other's."""
 
-    def __init__(self, x: Side, y: Side) -> None:
-        if min(len(x.scores), len(y.scores)) > _MOST_WIDE_COLUMNS:
-            x.keep_axes(2 * _MOST_WIDE_COLUMNS)
-            y.keep_axes(2 * _MOST_WIDE_COLUMNS)
-        self.pairs, degree = len(x.scores) * len(y.scores), HIGHEST_DEGREE
-        while (
-            degree > 2
-            and self.pairs * min(degree, x.degree) * min(degree, y.degree) > _MOST_CURVE_PAIRS
-        ):
-            degree //= 2
-        x_curves, y_curves = x.curves(degree), y.curves(degree)
-        self.sides, self.summaries = (x, y), (x.summaries(x_curves), y.summaries(y_curves))
+    def __init__(self, x: Side, y: Side, x_curves: np.ndarray, y_curves: np.ndarray) -> None:
+        self.pairs = len(x.scores) * len(y.scores)
         # Moving the side with fewer functions is cheaper, and gives the same values.
         self.flipped = x_curves.size < y_curves.size
         if self.flipped:
@@ -96,21 +88,41 @@ class Columns:
                 )
 
 
+class Description(NamedTuple):
+    """All that needs no neighbours. Only `columns` outlives the preparation."""
+
+    sides: tuple[Side, Side]
+    summaries: tuple[dict[str, np.ndarray], dict[str, np.ndarray]]
+    columns: Columns
+
+
+def describe(x: Side, y: Side) -> Description:
+    if min(len(x.scores), len(y.scores)) > _MOST_WIDE_COLUMNS:
+        x.keep_axes(2 * _MOST_WIDE_COLUMNS)
+        y.keep_axes(2 * _MOST_WIDE_COLUMNS)
+    pairs, degree = len(x.scores) * len(y.scores), HIGHEST_DEGREE
+    while degree > 2 and pairs * min(degree, x.degree) * min(degree, y.degree) > _MOST_CURVE_PAIRS:
+        degree //= 2
+    x_curves, y_curves = x.curves(degree), y.curves(degree)
+    summaries = x.summaries(x_curves), y.summaries(y_curves)
+    return Description((x, y), summaries, Columns(x, y, x_curves, y_curves))
+
+
 class Views:
     """Column against column, then each side's rows against the other's leading directions."""
 
     def __init__(
         self,
-        columns: Columns,
+        description: Description,
         neighbourhoods: tuple[Neighbourhoods | None, Neighbourhoods | None],
         suffixes: tuple[str, str],
     ) -> None:
-        self.columns, (x, y) = columns, columns.sides
+        (x, y), summaries, self.columns = description
         self.looks = [
-            _Look(x, columns.summaries[0], neighbourhoods[0], y, suffixes[0], invert=False),
-            _Look(y, columns.summaries[1], neighbourhoods[1], x, suffixes[1], invert=True),
+            _Look(x, summaries[0], neighbourhoods[0], y, suffixes[0], invert=False),
+            _Look(y, summaries[1], neighbourhoods[1], x, suffixes[1], invert=True),
         ]
-        self.cells = len(x.order) * 4 + int(np.prod(columns.shape))
+        self.cells = len(x.order) * 4 + int(np.prod(self.columns.shape))
 
     def terms(self, batch: np.ndarray) -> Terms:
         active = [look for look in self.looks if look.has_terms]
