@@ -14,6 +14,7 @@ from scipy.spatial.distance import cdist
 
 import nntests as nt
 from nntests.inputs.ties import break_ties
+from nntests.kernels.distances import counts_on_line
 from nntests.kernels.joint import block_radii, new_margins
 from nntests.kernels.plane import plane_radii
 from nntests.kernels.simd import WIDTH
@@ -97,6 +98,21 @@ def test_small_tables_are_counted_as_the_estimates_count_them(rng):
     assert found == pytest.approx(nt.kl_divergence(x, y[:90]) + nt.kl_divergence(y[:90], x))
 
 
+@pytest.mark.parametrize("chebyshev", [False, True])
+def test_selection_is_exact_on_heavy_ties_and_useless_guesses(rng, chebyshev):
+    x, y = lines = np.sort(rng.integers(0, [[4], [3]], (2, 200))).astype(np.float32)
+    ks, batch = np.array([1, 30, 100, 199]), shuffles(rng, 200).astype(np.uint32)
+    rungs = np.full((4, 2, 200, WIDTH), 1e-9, np.float32)
+    radii = plane_radii(new_tiles(lines), batch, 0, 200, ks, rungs, chebyshev)
+    for found, order in zip(radii, batch, strict=True):
+        metric = "chebyshev" if chebyshev else "sqeuclidean"
+        expected = [naive.kth_other(np.c_[x, y[order]], k, metric) for k in ks]
+        np.testing.assert_allclose(found, expected, atol=1e-20)
+    centres, reach = x[batch[1]], radii[0, 2]
+    counts = counts_on_line(x, centres, np.nextafter(reach, np.float32(0)))
+    np.testing.assert_array_equal(counts, (np.abs(x - centres[:, None]) < reach[:, None]).sum(1))
+
+
 AWKWARD = {
     "heavy ties": lambda rng, n: rng.integers(0, 4, n),
     "heavy tails": lambda rng, n: rng.standard_cauchy(n) ** 3,
@@ -118,7 +134,7 @@ def test_selection_is_exact_on_awkward_data_and_useless_guesses(seed, n, kinds, 
     ks, batch = np.array([1, 1 + n // 9, n // 2, n - 1]), shuffles(rng, n)
     metric = "chebyshev" if chebyshev else "sqeuclidean"
     points = [np.c_[lines[0], lines[1, order]].astype(float) for order in batch]
-    expected = np.array([np.sort(cdist(p, p, metric))[:, ks].T for p in points])
+    expected = np.array([[naive.kth_other(p, k, metric) for k in ks] for p in points])
 
     tiles, rungs = new_tiles(lines), np.full((4, 2, n, WIDTH), guess, np.float32)
     cut = tiles.strip * (n // tiles.strip // 2)
@@ -219,7 +235,7 @@ with patch("numba.core.codegen.get_host_cpu_features", return_value="+avx512f"):
 def test_kernels_are_right_on_other_processors(tmp_path, setup, settings):
     environment = os.environ | settings | {"NUMBA_CACHE_DIR": str(tmp_path)}
     files = [__file__, __file__.replace("test_kernels", "test_default_kernels")]
-    chosen = "selection or distance_baselines or default_kernels"
+    chosen = "mi_and_ksg or selection or distance_baselines or default_kernels"
     code = f"{setup}\nimport pytest\nraise SystemExit(pytest.main({[*files, '-qk', chosen]}))"
     run = subprocess.run(
         [sys.executable, "-c", code], env=environment, capture_output=True, text=True
