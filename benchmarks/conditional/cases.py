@@ -1,0 +1,170 @@
+"""The nulls and alternatives on which the conditional test was designed. Each draws x, y and z."""
+
+from functools import cache, partial
+
+import numpy as np
+from scipy.special import expit
+from scipy.stats import zscore
+from sklearn.datasets import load_diabetes
+from statsmodels.datasets import fair
+
+
+def confounded(d, means, link=None, noise=0.5, spread=lambda z: 1, n=500):
+    """x and y follow `means` of z. With a `link`, y also follows x's noise."""
+
+    def generate(rng):
+        z, (u, v) = rng.normal(size=(n, d)), rng.normal(size=(2, n))
+        v = v + (link(u, z) if link else 0)
+        x_mean, y_mean = means(z)
+        return x_mean + noise * spread(z) * u, y_mean + noise * spread(z) * v, z
+
+    return generate
+
+
+def linear(z):
+    return (z.sum(axis=1) / np.sqrt(z.shape[1]),) * 2
+
+
+def curved(z):
+    return (np.sin(2 * z[:, 0]) + z[:, 1 % z.shape[1]] ** 2 / 2,) * 2
+
+
+def joint(z):
+    total, product = z.sum(axis=1), z[:, 0] * z[:, -1]
+    return np.sin(total) + product / 2, np.tanh(total) + product
+
+
+def fanning(z):
+    return np.exp(linear(z)[0] / 2)
+
+
+def skewed(rng):
+    return tuple(np.exp(part) for part in confounded(2, linear)(rng))
+
+
+def binary(rng, d=2, slope=1.5, log_odds_ratio=0.0, n=500):
+    z = rng.normal(size=(n, d))
+    x = slope * z.sum(axis=1) > rng.logistic(size=n)
+    return 1.0 * x, 1.0 * (slope * z.sum(axis=1) + log_odds_ratio * x > rng.logistic(size=n)), z
+
+
+def grouped(rng):
+    group = rng.integers(0, 5, 500)
+    return *(group + (1 + group) * rng.exponential(size=(2, 500))), group
+
+
+def binary_and_floored(n, rng):
+    z, (e, u) = rng.normal(size=(n, 3)), rng.normal(size=(2, n))
+    return 1.0 * (z.sum(axis=1) + e > 0), np.maximum(z.sum(axis=1) + u, 0), z
+
+
+@cache
+def real_tables():
+    return fair.load_pandas().data, zscore(load_diabetes().data)
+
+
+def affairs(n, rng):
+    couples = real_tables()[0].sample(n, random_state=rng)
+    z = couples[["age", "yrs_married", "rate_marriage", "religious", "educ"]].to_numpy()
+    odds = 0.7 * (zscore(z[:, 1]) - zscore(z[:, 2]))
+    return 1.0 * (rng.random(n) < expit(odds)), couples["affairs"].to_numpy(), z
+
+
+def zero_inflated(rng):
+    z = rng.normal(size=(800, 3))
+    return *(
+        (rng.random((2, 800)) < expit(2 * z[:, 0])) * rng.lognormal(z[:, 1] / 2, 1, (2, 800))
+    ), z
+
+
+def coin_and_spend(rng):
+    z = rng.normal(size=(1000, 3))
+    x, buys = rng.random((2, 1000)) < expit(linear(z)[0])
+    return 1.0 * x, buys * rng.lognormal(size=1000), z
+
+
+def shared_mean(mean, z, rng):
+    return *(zscore(mean) + 0.5 * rng.normal(size=(2, len(z)))), z
+
+
+def thresholds(rng):
+    z = rng.normal(size=(1000, 5))
+    first, second = (z[:, 0] > 0) & (z[:, 1] > 0), (z[:, 2] > 0.5) & (z[:, 0] < 0)
+    return shared_mean(1.0 * first + second, z, rng)
+
+
+def diabetes(rng):
+    z = real_tables()[1]
+    return shared_mean(np.maximum(z[:, 2], z[:, 3]) + z[:, 1] * z[:, 8], z, rng)
+
+
+def determined_step(rng):
+    z = rng.normal(size=400)
+    return 1.0 * (z > 0), 2.0 * (z > 0) + rng.normal(size=400), z
+
+
+def log_and_root(rng):
+    z = rng.lognormal(size=400)
+    return np.log(z), np.sqrt(z), z
+
+
+def body_sizes(rng):
+    height = rng.normal(1.7, 0.1, 400)
+    weight = 24 * height**2 * rng.lognormal(0, 0.15, 400)
+    return weight / height**2, np.sqrt(weight * height), np.c_[height, weight]
+
+
+def season(rng):
+    month = np.arange(240.0)
+    return *(1.5 * np.sin(2 * np.pi * month / 12) + rng.normal(size=(2, 240))), month
+
+
+def triple_product(rng):
+    z = rng.normal(size=(1000, 4))
+    return shared_mean(z[:, :3].prod(axis=1), z, rng)
+
+
+def hard(rng):
+    z = rng.normal(size=(500, 7))
+    return *(np.sin(np.pi * z[:, 0]) * (1 + z[:, 2]) + rng.normal(size=(2, 500))), z
+
+
+SMOOTH = {
+    **{f"linear, d = {d}": confounded(d, linear) for d in (1, 3, 5)},
+    "z + 0.1 noise": confounded(1, linear, noise=0.1),
+    **{f"curved, d = {d}": confounded(d, curved) for d in (1, 3)},
+    "interacting, d = 3": confounded(3, joint),
+    **{f"heteroscedastic, d = {d}": confounded(d, linear, spread=fanning) for d in (1, 3)},
+    "log-normal, d = 2": skewed,
+    "binary x and y, d = 2": binary,
+    "five groups": grouped,
+}
+ROUGH = {
+    **{f"binary x, floored y, n = {n}": partial(binary_and_floored, n) for n in (500, 3000)},
+    **{f"fair: affairs, n = {n}": partial(affairs, n) for n in (500, 2000)},
+    "both zero-inflated": zero_inflated,
+    "binary x, zero-inflated y": coin_and_spend,
+    "two thresholds, d = 5": thresholds,
+    "diabetes columns, d = 10": diabetes,
+    "z determines x": determined_step,
+    "log z and √z": log_and_root,
+    "height and weight determine both": body_sizes,
+    "a season": season,
+    "z₁z₂z₃, d = 4": triple_product,
+    "hard: sin(πz₁)(1 + z₃), d = 7": hard,
+}
+ALTERNATIVES = {
+    "linear link, d = 1": confounded(1, linear, lambda u, z: 0.13 * u),
+    "linear link, d = 5": confounded(5, linear, lambda u, z: 0.13 * u),
+    "linear link, curved d = 3": confounded(3, curved, lambda u, z: 0.13 * u),
+    "square link, d = 3": confounded(3, linear, lambda u, z: 0.13 * u**2),
+    "wavy link, d = 1": confounded(1, curved, lambda u, z: 0.3 * np.sin(3 * u)),
+    "link that flips with z": confounded(1, linear, lambda u, z: 0.17 * u * z[:, 0]),
+}
+# Fisher z is valid on the first two, and logistic regression on the others.
+PARAMETRIC = {
+    "linear link, d = 3, n = 100": confounded(3, linear, lambda u, z: 0.3 * u, n=100),
+    "linear link, d = 10, n = 1000": confounded(10, linear, lambda u, z: 0.09 * u, n=1000),
+    "binary pair, d = 2": partial(binary, log_odds_ratio=0.8),
+    "binary pair, d = 5, n = 1000": partial(binary, d=5, slope=0.5, log_odds_ratio=0.45, n=1000),
+}
