@@ -66,7 +66,8 @@ def kl_divergence(
     """Estimate the Kullback-Leibler divergence D(x || y) between two samples, in nats.
 
     With `scale=False` and no ties this is exactly eq. 2 of Pérez-Cruz (2008). A relative `k`
-    refers to the smaller sample. The options are those of `entropy`.
+    refers to the smaller sample. The samples may share rows, as a subset and the whole do: no row
+    counts as its own neighbour. The options are those of `entropy`.
     """
     variable, sizes = pooled(nan_policy, x=x, y=y)
     with running(n_jobs, progress):

@@ -17,7 +17,7 @@ from ..inputs.ties import (
     tied_columns,
 )
 from ..kernels.threads import run_tasks
-from .neighbours import counts_inside, kth_radii
+from .neighbours import counts_inside, kth_radii, nearby_cells
 from .scales import K, resolve_k
 from .tables import most_cells
 
@@ -26,6 +26,9 @@ _THIN = 1e-3
 # Far enough that neighbours come from the same category wherever it has k rows.
 _CATEGORY_STRETCH = 1e3
 _MANY_ROWS = 20_000
+# Distinct rows over which the ratio of two densities is taken as constant.
+_BLOCK = 32
+_STANDARD_ERRORS = 3
 
 
 def log_ball_volume(dimension: int) -> float:
@@ -178,24 +181,73 @@ def divergence(pooled: Points, sizes: tuple[int, ...], k: K | None) -> float:
         for part in np.split(pooled.values, [sizes[0]])
     )
     neighbours = resolve_k(k, min(len(x), len(y)), most)
-    values = np.concatenate([x, y])
-    tied = tied_columns(values)
+    twins = _twins(x, y)
+    own = twins < 0
+    # A row of both samples is one point, and must stay one when ties are spread.
+    values = np.concatenate([x, y[own]])
+    in_y = np.arange(len(values)) >= len(x)
+    in_y[twins[~own]] = True
+    in_x, tied = np.arange(len(values)) < len(x), tied_columns(values)
     if _is_small_table(values, tied):
         categorical = np.ones_like(categorical)
-    strata = row_codes(values[:, categorical])
-    # Each row's sample goes along as a column, so that tied rows get their offsets in one order.
-    marked = np.column_stack([values, np.arange(len(values)) >= len(x)])
-    numeric = dequantise(marked, np.append(tied & ~categorical, False), 1.0)[:, :-1][
-        :, ~categorical
-    ]
+    # Each row's samples go along as a column, so that tied rows get their offsets in one order.
+    marked = np.column_stack([values, in_y * (1 + in_x)])
+    spread = dequantise(marked, np.append(tied & ~categorical, False), 1.0)
+    numeric = spread[:, :-1][:, ~categorical]
     total = 0.0
-    for rows in _rows_by_code(strata):
-        own, other = numeric[rows[rows < len(x)]], numeric[rows[rows >= len(x)]]
-        if len(own):
+    for rows in _rows_by_code(row_codes(values[:, categorical])):
+        part, first, second = numeric[rows], in_x[rows], in_y[rows]
+        if first.any():
             # A category that y lacks counts as half a row, which keeps the estimate finite.
-            ratio = (len(own) / len(x)) / (max(len(other), 0.5) / len(y))
-            total += len(own) * (np.log(ratio) + _numeric_divergence(own, other, neighbours))
+            ratio = (first.sum() / len(x)) / (max(second.sum(), 0.5) / len(y))
+            within = (
+                _numeric_divergence(part[first], part[second], neighbours)
+                if own.all()
+                else _overlapping_divergence(part, first, second, neighbours)
+            )
+            total += first.sum() * (np.log(ratio) + within)
     return float(total / len(x))
+
+
+def _twins(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """For each row of y, the row of x that is the same record, or -1."""
+    values, twins = np.concatenate([x, y]), np.full(len(y), -1)
+    if not tied_columns(values).all():
+        return twins
+    codes = row_codes(values)
+    parts = np.split(codes, [len(x)])
+    in_x, in_y = (np.bincount(part, minlength=codes.max() + 1) for part in parts)
+    possible = np.minimum(in_x, in_y)
+    if not possible.any():
+        return twins
+    distinct = values[np.unique(codes, return_index=True)[1]]
+    # Rounding the running total deals whole rows to the cells, in proportion.
+    totals = np.round(np.cumsum(possible) * _shared_fraction(distinct, in_x, in_y))
+    shared = np.diff(totals, prepend=0)
+
+    def leading_rows(part: np.ndarray) -> np.ndarray:
+        order = np.argsort(part, kind="stable")
+        cells = part[order]
+        return order[np.arange(len(part)) - cells.searchsorted(cells) < shared[cells]]
+
+    twins[leading_rows(parts[1])] = leading_rows(parts[0])
+    return twins
+
+
+def _shared_fraction(distinct: np.ndarray, in_x: np.ndarray, in_y: np.ndarray) -> float:
+    """The share of the matches between two samples that rounding does not explain.
+
+    Equal pairs within each sample show how many to expect between independent samples.
+    """
+    blocks = nearby_cells(distinct.T, np.zeros(len(distinct), dtype=int), _BLOCK)
+    n, m = (np.bincount(blocks, counts)[blocks] for counts in (in_x, in_y))
+    chance = (in_x * (in_x - 1) + in_y * (in_y - 1)) * n * m / (n**2 + m**2)
+    # The pairs of a crowded cell would drown the rest, though a twin matters least there.
+    weights = 1 / np.maximum(in_x + in_y - 1, 1)
+    excess = weights @ (in_x * in_y - chance)
+    if excess <= _STANDARD_ERRORS * np.sqrt(weights**2 @ chance):
+        return 0.0
+    return min(1.0, float(excess / (weights @ np.minimum(in_x, in_y))))
 
 
 def _numeric_divergence(x: np.ndarray, y: np.ndarray, k: int) -> float:
@@ -204,3 +256,23 @@ def _numeric_divergence(x: np.ndarray, y: np.ndarray, k: int) -> float:
         return 0.0
     log_ratios = _logs(kth_radii(y, k, queries=x)) - _logs(kth_radii(x, k))
     return float(x.shape[1] * log_ratios.mean() + np.log(len(y) / (len(x) - 1)))
+
+
+def _overlapping_divergence(rows: np.ndarray, in_x: np.ndarray, in_y: np.ndarray, k: int) -> float:
+    """Eq. 2 with each ball measured by the rows in it, of which no row is its own neighbour.
+
+    A subset is much smaller than the whole, so its balls are much larger. Their volumes would
+    mislead wherever the rows fill fewer dimensions than they have columns.
+    """
+    k = min(k, in_x.sum() - 1, in_y.sum() - (in_x & in_y).any())
+    if k == 0 or rows.shape[1] == 0:
+        return 0.0
+
+    def log_mass(sample: np.ndarray) -> float:
+        radii = np.zeros(len(rows))
+        for asking, rank in ((in_x & ~sample, k), (in_x & sample, k + 1)):
+            if asking.any():
+                radii[asking] = kth_radii(rows[sample], rank, rows[asking], chebyshev=True)
+        return digamma(counts_inside(rows, radii)[in_x]).mean() + np.log(sample.sum())
+
+    return float(log_mass(in_y) - log_mass(in_x))
