@@ -140,9 +140,9 @@ def _answers(
 
 def _score(method: Any, x: np.ndarray, y: np.ndarray) -> float:
     if isinstance(method, str):
-        pair, sign = canonical_pair(*paired("raise", x=x, y=y))
+        pair = canonical_pair(*paired("raise", x=x, y=y))
         with serial_blas:
-            return sign and sign * score(pair, method)
+            return pair.sign and pair.sign * score(pair.untied, method)
     answer = method(x, y)
     answer = (
         _ANSWERS.get(answer, answer)

@@ -1,7 +1,7 @@
 """Which of two variables is the cause?"""
 
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from ..inputs.points import locate
 from ..inputs.ties import dequantise, rows_without_copies, tied_columns
 from ..kernels.threads import run_tasks, running, serial_blas
 from ..statistics.features import standardised
+from .irregular import find_outliers, is_coarse
 from .scores import METHODS, score
 
 _FEWEST_ROWS, _MOST_ROWS = 10, 20_000
@@ -22,6 +23,10 @@ _DEPENDENCE_LEVEL = 0.02
 _MIRRORS = 12
 _STANDARD_ERRORS = 2.0
 _WILDEST = 30
+_COARSE = (
+    "the variable that the score favours is discrete, floored or capped, "
+    "which makes an effect look like a cause"
+)
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,8 @@ class Direction(Shown):
         score: Positive for x->y, also if undecided. Its scale depends on the method.
         threshold: The size of score that symmetric data would seldom reach.
         dependence_pvalue: Of the default independence test.
+        reason: Why the direction is undecided, or None if it is not.
+        outliers: How many rows were left out, for a value far beyond all the others.
     """
 
     direction: Literal["x->y", "y->x", "undecided"]
@@ -40,13 +47,31 @@ class Direction(Shown):
     threshold: float
     dependence_pvalue: float
     method: str
+    reason: str | None = None
+    outliers: int = 0
 
     @classmethod
     def undefined(cls) -> Self:
-        return cls("undecided", np.nan, np.nan, np.nan, "missing values")
+        return cls("undecided", np.nan, np.nan, np.nan, "missing values", "values are missing")
 
     def _tables(self) -> list[pd.DataFrame]:
-        return [fields_table(self, *vars(self))]
+        # A cell of a table would cut the sentence short.
+        figures = fields_table(self, *(name for name in vars(self) if name != "reason"))
+        return [figures, pd.DataFrame(columns=[f"reason: {self.reason}"])][: 1 + bool(self.reason)]
+
+
+class CanonicalPair(NamedTuple):
+    """(2, row) values that units and the order of rows and arguments do not affect.
+
+    `untied` is `recorded` with its ties spread. The `sign` is 1 if x comes first and -1 if y does.
+    It is 0 if there is nothing to score, and then `problem` says why.
+    """
+
+    untied: np.ndarray
+    recorded: np.ndarray
+    sign: int
+    outliers: int
+    problem: str | None
 
 
 @propagates(Direction.undefined)
@@ -64,7 +89,8 @@ def causal_direction(
 
     This assumes that one does cause the other, with no strong common cause, selection or feedback,
     and that the effect is a smooth function of the cause plus independent noise of varying size.
-    On real pairs about one guess in four is wrong.
+    On real pairs about one guess in four is wrong. A discrete, floored or capped variable is never
+    named as the cause, because it scores as one even when it is the effect.
 
     Args:
         x: One numeric column.
@@ -78,9 +104,9 @@ def causal_direction(
         progress: Whether to show a bar; by default for long runs in a terminal or notebook.
     """
     check_method(method)
-    pair, sign = canonical_pair(*paired(nan_policy, x=x, y=y))
-    if sign == 0:
-        return Direction("undecided", 0.0, np.inf, _dependence(pair, 0), method)
+    pair, recorded, sign, outliers, reason = canonical_pair(*paired(nan_policy, x=x, y=y))
+    if reason:
+        return Direction("undecided", 0.0, np.inf, _dependence(pair, 0), method, reason, outliers)
     generator = np.random.default_rng(0 if rng is None else rng)
     # With x and y swapped in random rows, and alike in sign, neither can be the cause.
     aligned = pair * [[1], [np.sign(pair[0] @ pair[1]) or 1]]
@@ -90,12 +116,17 @@ def causal_direction(
         return score(standardised(np.where(swap, aligned, aligned[::-1])), method)
 
     with running(n_jobs, progress), serial_blas:
-        value, pvalue = sign * score(pair, method), _dependence(pair, generator)
+        value, pvalue = score(pair, method), _dependence(pair, generator)
         chance = np.array(list(run_tasks(mirrored, swaps, "symmetric copies")))
     threshold = _STANDARD_ERRORS * float(np.sqrt(np.mean(chance**2)))
-    if pvalue > _DEPENDENCE_LEVEL or abs(value) <= threshold:
-        return Direction("undecided", value, threshold, pvalue, method)
-    return Direction("x->y" if value > 0 else "y->x", value, threshold, pvalue, method)
+    if pvalue > _DEPENDENCE_LEVEL:
+        reason = "the variables look independent"
+    elif abs(value) <= threshold:
+        reason = "the score is no larger than symmetric data gives"
+    elif is_coarse(recorded[int(value < 0)]):
+        reason = _COARSE
+    figures = sign * value, threshold, pvalue, method, reason, outliers
+    return Direction("undecided" if reason else "x->y" if sign * value > 0 else "y->x", *figures)
 
 
 def check_method(method: str) -> None:
@@ -106,19 +137,17 @@ def _dependence(pair: np.ndarray, rng: Seed) -> float:
     return independence_test(pair[0], pair[1], n_resamples=499, rng=rng).pvalue
 
 
-def canonical_pair(x: Variable, y: Variable) -> tuple[np.ndarray, int]:
-    """(2, row) values that units and the order of rows and arguments do not affect.
-
-    The sign is 1 if x comes first, -1 if y does, and 0 if nothing tells the two apart.
-    """
+def canonical_pair(x: Variable, y: Variable) -> CanonicalPair:
     for name, variable in (("x", x), ("y", y)):
         if variable.values.shape[1] > 1:
             raise ValueError(f"{name} must have one column, not {variable.values.shape[1]}.")
         if variable.categorical[0] and variable.values.max() > 1:
             raise TypeError(f"{name} holds categories, which have no order; it must be numeric.")
-    sides = [locate(variable, scale=True).values.T for variable in (x, y)]
+    wild = find_outliers(x.values[:, 0]) | find_outliers(y.values[:, 0])
+    sides = [locate(variable.rows(~wild), scale=True).values.T for variable in (x, y)]
     if not all(len(side) for side in sides):
-        return np.zeros((2, len(x))), 0
+        zeros = np.zeros((2, len(x)))
+        return CanonicalPair(zeros, zeros, 0, int(wild.sum()), "a variable is constant")
     pair = standardised(np.clip(np.vstack(sides), -_WILDEST, _WILDEST))
     pair *= np.where(np.mean(pair**3, axis=1, keepdims=True) < -1e-6, -1, 1)
     lean = np.mean(
@@ -131,4 +160,7 @@ def canonical_pair(x: Variable, y: Variable) -> tuple[np.ndarray, int]:
     shuffle = np.random.default_rng(0).permutation(len(rows))[:_MOST_ROWS]
     rows = rows[np.lexsort(rows.T)[shuffle]]
     pair = standardised(dequantise(rows, tied_columns(rows), 1.0).T)
-    return pair, sign * (len(rows) >= _FEWEST_ROWS)
+    problem = None if sign else "swapping the variables leaves the data the same"
+    if len(rows) < _FEWEST_ROWS:
+        sign, problem = 0, f"there are fewer than {_FEWEST_ROWS} distinct rows"
+    return CanonicalPair(pair, rows.T, sign, int(wild.sum()), problem)

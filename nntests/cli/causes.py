@@ -48,7 +48,10 @@ def direction(options: SimpleNamespace) -> Report:
         f"{finding} (n = {len(x)}, score = {result.score:.3g} against a threshold of "
         f"{result.threshold:.3g}, p = {result.dependence_pvalue:.3g} for any dependence, "
         f"seed = {options.seed}).",
+        f"The reason is that {result.reason}." * bool(result.reason),
         "This assumes that one causes the other. On real pairs about one guess in four is wrong.",
         rows.note,
+        f"Left out {result.outliers} of {len(x)} rows for a value far beyond all the others."
+        * bool(result.outliers),
     ]
     return Report(paragraphs, fields_of(result) | {"n": len(x), "dropped": rows.dropped}, result)

@@ -1,5 +1,7 @@
 """Pictures of strength and direction."""
 
+import textwrap
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -60,6 +62,9 @@ def score(result: Direction, ax: Axes) -> None:
     ax.axvline(result.score, color=MARKED, label="observed")
     ax.set(xlim=(-reach, reach), yticks=[], xlabel="y causes x   ←   score   →   x causes y")
     ax.legend(fontsize="small")
+    if result.reason:
+        reason = textwrap.fill(f"Undecided, as {result.reason}.", 50)
+        ax.text(0.02, 0.03, reason, transform=ax.transAxes, fontsize="small")
     title(ax, f"{result.direction}, by the method {result.method!r}")
 
 
