@@ -1,13 +1,18 @@
 """The binned estimates that Gao et al. (2016) compare against. x and y have one column each."""
 
+import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from scipy import ndimage, optimize
 from scipy.special import rel_entr
 
+from ..inference.missing import propagates
 from ..inputs.checks import check_counts, check_shares
 from ..inputs.door import NanPolicy, Variable, paired
+from ..inputs.frames import read
+from ..inputs.points import tame_reach
 from ..statistics.strength import check_max_variance
 from ..statistics.weights import MaxVariance
 
@@ -17,6 +22,7 @@ _MOST_STEPS = 2000
 _DREMI_GRID, _DREMI_BINS = 256, 8
 
 
+@propagates(lambda: math.nan)
 def binned_mutual_information(
     x: Any,
     y: Any,
@@ -29,11 +35,12 @@ def binned_mutual_information(
 
     If `uniform`, every occupied bin of x weighs the same, which estimates uniform MI.
     """
-    cause, effect = paired(nan_policy, x=x, y=y)
+    cause, effect = _columns(nan_policy, x, y)
     counts, _ = _table(cause, effect, bins)
     return _information(counts / counts.sum(axis=1, keepdims=True) if uniform else counts)
 
 
+@propagates(lambda: math.nan)
 def binned_capacity(
     x: Any,
     y: Any,
@@ -44,7 +51,7 @@ def binned_capacity(
 ) -> float:
     """Blahut-Arimoto on binned data. `max_variance` is as for `capacity`."""
     check_max_variance(max_variance)
-    cause, effect = paired(nan_policy, x=x, y=y)
+    cause, effect = _columns(nan_policy, x, y)
     counts, centres = _table(cause, effect, bins)
     channel, observed = counts / counts.sum(axis=1, keepdims=True), cause.values.var()
     if max_variance is None or centres is None:
@@ -63,13 +70,14 @@ def binned_capacity(
 
 def blahut_arimoto(channel: Any) -> tuple[float, np.ndarray]:
     """The capacity in nats, and the best input, of a channel whose rows are P(y | x)."""
-    channel = np.asarray(channel, dtype=float)
-    if channel.ndim != 2 or (channel < 0).any() or not np.allclose(channel.sum(axis=1), 1):
+    channel = read("channel", channel).frame.to_numpy(dtype=float)
+    if (channel < 0).any() or not np.allclose(channel.sum(axis=1), 1):
         raise ValueError("channel must be a matrix whose rows are probabilities that sum to 1.")
     shares = _best_input(channel, np.zeros(len(channel)), 0)
     return _information(shares[:, None] * channel), shares
 
 
+@propagates(lambda: math.nan)
 def dremi(x: Any, y: Any, *, threshold: float = 0.9, nan_policy: NanPolicy = "raise") -> float:
     """DREMI (Krishnaswamy et al., 2014), in nats.
 
@@ -77,30 +85,52 @@ def dremi(x: Any, y: Any, *, threshold: float = 0.9, nan_policy: NanPolicy = "ra
     as noise, and the rest gives a uniform MI on 8 by 8 bins.
     """
     check_shares(threshold=threshold)
-    columns = [
-        _one_column(*named) for named in zip("xy", paired(nan_policy, x=x, y=y), strict=True)
-    ]
-    if not all(np.ptp(column) for column in columns):
+    x, y = _columns(nan_policy, x, y)
+    if not (np.ptp(x.values) and np.ptp(y.values)):
         return 0.0
-    widths = [c.std() / np.ptp(c) * _DREMI_GRID * len(c) ** (-1 / 6) for c in columns]
-    density = ndimage.gaussian_filter(
-        np.histogram2d(columns[0], columns[1], _DREMI_GRID)[0], widths
-    )
+    axes = [_dremi_axis("x", x), _dremi_axis("y", y)]
+    codes, shape, widths, bins = zip(*axes, strict=True)
+    density = ndimage.gaussian_filter(_counts(list(codes), shape), widths)
     rescaled = density / (density.max(axis=1, keepdims=True) + 1e-300)
     ridge = np.where(rescaled >= threshold, rescaled, 0)
     # The bins of y span what is left, which amplifies a channel that moves y little.
     used = np.flatnonzero(ridge.any(axis=0))
     cells = np.indices(ridge.shape).reshape(2, -1)
-    limits = [(0, _DREMI_GRID), (used[0], used[-1] + 1)]
-    table = np.histogram2d(cells[0], cells[1], _DREMI_BINS, limits, weights=ridge.ravel())[0]
+    limits = [(0, shape[0]), (used[0], used[-1] + 1)]
+    table = np.histogram2d(cells[0], cells[1], bins, limits, weights=ridge.ravel())[0]
     table = table[table.any(axis=1)]
     return _information(table / table.sum(axis=1, keepdims=True))
 
 
-def _one_column(name: str, variable: Variable) -> np.ndarray:
-    if variable.values.shape[1] != 1:
-        raise ValueError(f"{name} must have one column, not {variable.values.shape[1]}.")
-    return variable.values[:, 0]
+def _dremi_axis(name: str, variable: Variable) -> tuple[np.ndarray, int, float, int]:
+    """Each row's cell, the number of cells, the cells to smooth over, and the number of bins."""
+    column = variable.values[:, 0]
+    if variable.categorical[0]:  # Categories have no order to smooth along.
+        levels = _count_bins(name, column)
+        return column.astype(int), levels, 0.0, levels
+    width = (column / np.ptp(column)).std() * _DREMI_GRID * len(column) ** (-1 / 6)
+    return _bin_numbers(column, _DREMI_GRID), _DREMI_GRID, width, _DREMI_BINS
+
+
+def _count_bins(name: str, codes: np.ndarray) -> int:
+    if codes.max() >= _MOST_BINS:
+        raise ValueError(f"{name} fills more than {_MOST_BINS} bins or categories; use fewer.")
+    return int(codes.max()) + 1
+
+
+def _columns(nan_policy: NanPolicy, x: Any, y: Any) -> list[Variable]:
+    """Wild values join the nearest of the others, or they would squeeze those into one bin."""
+    variables = []
+    for name, variable in zip("xy", paired(nan_policy, x=x, y=y), strict=True):
+        values = variable.values
+        if values.shape[1] != 1:
+            raise ValueError(f"{name} must have one column, not {values.shape[1]}.")
+        centred = values[:, 0] - np.median(values)
+        if not variable.categorical[0] and (reach := tame_reach(np.sort(centred))):
+            tame = values[np.abs(centred) <= reach]
+            values = values.clip(tame.min(), tame.max())
+        variables.append(replace(variable, values=values))
+    return variables
 
 
 def _table(x: Variable, y: Variable, bins: int | None) -> tuple[np.ndarray, np.ndarray | None]:
@@ -108,19 +138,28 @@ def _table(x: Variable, y: Variable, bins: int | None) -> tuple[np.ndarray, np.n
     bins = max(2, round(len(x) ** (1 / 3))) if bins is None else bins
     check_counts(bins=bins)
     codes, discrete = [], []
-    for name, variable in (("x", x), ("y", y)):
-        column = _one_column(name, variable)
+    for variable in (x, y):
+        column = variable.values[:, 0]
         discrete.append(variable.categorical[0] or len(np.unique(column)) <= bins)
         if not discrete[-1]:
-            column = np.minimum((column - column.min()) / np.ptp(column) * bins // 1, bins - 1)
+            column = _bin_numbers(column, bins)
         codes.append(np.unique(column, return_inverse=True)[1])
-        if codes[-1].max() >= _MOST_BINS:
-            raise ValueError(f"{name} fills more than {_MOST_BINS} bins or categories; use fewer.")
-    counts = np.zeros([part.max() + 1 for part in codes])
-    np.add.at(counts, tuple(codes), 1)
+    counts = _counts(codes, tuple(map(_count_bins, "xy", codes)))
     return counts, None if discrete[0] else np.bincount(codes[0], x.values[:, 0]) / counts.sum(
         axis=1
     )
+
+
+def _bin_numbers(column: np.ndarray, bins: int) -> np.ndarray:
+    # Rounded data falls on the bins' edges, where its units must not decide the side.
+    places = (column - column.min()) / np.ptp(column) * bins + 1e-6
+    return np.minimum(places.astype(int), bins - 1)
+
+
+def _counts(codes: list[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
+    counts = np.zeros(shape)
+    np.add.at(counts, tuple(codes), 1)
+    return counts
 
 
 def _information(table: np.ndarray) -> float:

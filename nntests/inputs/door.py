@@ -1,14 +1,17 @@
 """Checks the data arguments of every public function and returns plain float arrays."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from .columns import category_codes, read_column
+from .categories import check_label_types, common_order, level_orders
+from .columns import Column, read_column
+from .containers import EXACT_INTEGERS
 from .frames import Argument, match_columns, match_rows, read
+from .rounding import join_split_ties, keep_distinct
 
 NanPolicy = Literal["raise", "omit", "propagate"]
 FEWEST_ROWS = 2
@@ -28,7 +31,11 @@ class Origin(NamedTuple):
 
 @dataclass(frozen=True)
 class Variable:
-    """Complete rows in the user's units. Categorical columns hold codes 0, 1, 2 ..."""
+    """Complete rows in the user's units.
+
+    Categorical columns hold codes 0, 1, 2 ..., the commonest first. Ordered categories hold their
+    codes too, but count as numbers. `offsets` were taken off integers too large for a float.
+    """
 
     values: np.ndarray
     categorical: np.ndarray
@@ -36,6 +43,7 @@ class Variable:
     flat: bool
     categories: tuple[np.ndarray | None, ...] = ()
     origins: tuple[Origin, ...] = ()
+    offsets: dict[int, float] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.values)
@@ -50,12 +58,17 @@ class Variable:
             categorical=self.categorical[chosen],
             names=tuple(self.names[position] for position in chosen),
             categories=tuple(self.categories[position] for position in chosen),
+            offsets={
+                new: self.offsets[old] for new, old in enumerate(chosen) if old in self.offsets
+            },
         )
 
     def labels(self, position: int) -> np.ndarray:
         """A column with its categories in place of their codes."""
         column, categories = self.values[:, position], self.categories[position]
-        return column if categories is None else categories[column.astype(int)]
+        if categories is None:
+            return column + self.offsets.get(position, 0)
+        return categories[column.astype(int)]
 
     def frame(self) -> pd.DataFrame:
         columns = {position: self.labels(position) for position in range(len(self.names))}
@@ -68,7 +81,7 @@ class _Cells(NamedTuple):
     argument: Argument
     values: np.ndarray
     kinds: list[str]
-    labels: dict[int, np.ndarray]
+    columns: dict[int, Column]  # Those that the floats do not fully describe.
 
 
 def paired(nan_policy: NanPolicy, **data: Any) -> list[Variable]:
@@ -76,7 +89,7 @@ def paired(nan_policy: NanPolicy, **data: Any) -> list[Variable]:
     cells = [_cells(a) for a in match_rows([read(name, value) for name, value in data.items()])]
     complete = np.logical_and.reduce([_complete_rows(part, nan_policy) for part in cells])
     _require_rows(" and ".join(data), complete)
-    return [_stack([part], [complete]) for part in cells]
+    return with_canonical_codes([_stack([part], [complete]) for part in cells])
 
 
 def pooled(nan_policy: NanPolicy, **data: Any) -> tuple[Variable, tuple[int, ...]]:
@@ -86,20 +99,43 @@ def pooled(nan_policy: NanPolicy, **data: Any) -> tuple[Variable, tuple[int, ...
     for part, rows in zip(cells, complete, strict=True):
         _require_rows(part.argument.name, rows)
         _require_same_kinds(cells[0], part)
-    return _stack(cells, complete), tuple(int(rows.sum()) for rows in complete)
+    (variable,) = with_canonical_codes([_stack(cells, complete)])
+    return variable, tuple(int(np.count_nonzero(rows)) for rows in complete)
+
+
+def with_canonical_codes(variables: list[Variable]) -> list[Variable]:
+    """Renumber the categories of variables on the same rows, as `level_orders` says."""
+    categorical = np.concatenate([variable.categorical for variable in variables])
+    if not categorical.any():
+        return variables
+    orders = level_orders([c for variable in variables for c in variable.values.T], categorical)
+    renumbered, start = [], 0
+    for variable in variables:
+        values, categories = variable.values.copy(), list(variable.categories)
+        for position in np.flatnonzero(variable.categorical).tolist():
+            order, labels = orders[start + position], categories[position]
+            values[:, position] = np.argsort(order)[values[:, position].astype(int)]
+            categories[position] = None if labels is None else labels[order]
+        renumbered.append(replace(variable, values=values, categories=tuple(categories)))
+        start += len(categories)
+    return renumbered
 
 
 def _cells(argument: Argument) -> _Cells:
     frame = argument.frame
-    if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in frame.dtypes):
-        return _Cells(argument, frame.to_numpy(dtype=float), ["numbers"] * frame.shape[1], {})
+    dtypes = set() if argument.plain else set(frame.dtypes.tolist())
+    if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes):
+        values = frame.to_numpy(dtype=float)
+        if all(dtype.kind == "f" for dtype in dtypes) or np.abs(values).max() < EXACT_INTEGERS:
+            return _Cells(argument, values, ["numbers"] * frame.shape[1], {})
     cells = _Cells(argument, np.empty(frame.shape), [], {})
     for position in range(frame.shape[1]):
-        kind, values = read_column(frame.iloc[:, position], argument.describe(position))
-        cells.kinds.append(kind)
-        if kind == "categories":
-            cells.labels[position] = values
-            values = np.where(pd.isna(values), np.nan, 0.0)
+        column = read_column(frame.iloc[:, position], argument.describe(position))
+        cells.kinds.append(column.kind)
+        labelled = column.kind == "categories"
+        if labelled or column.remainders is not None:
+            cells.columns[position] = column
+        values = np.where(pd.isna(column.values), np.nan, 0.0) if labelled else column.values
         cells.values[:, position] = values
     return cells
 
@@ -107,6 +143,8 @@ def _cells(argument: Argument) -> _Cells:
 def _complete_rows(cells: _Cells, nan_policy: NanPolicy) -> np.ndarray:
     if nan_policy not in ("raise", "omit", "propagate"):
         raise ValueError(f'nan_policy must be "raise", "omit" or "propagate", not {nan_policy!r}.')
+    if np.isfinite(cells.values).all():
+        return np.ones(len(cells.values), dtype=bool)
     infinite, missing = np.isinf(cells.values), np.isnan(cells.values)
     if infinite.any():
         raise ValueError(
@@ -132,7 +170,7 @@ def _report(argument: Argument, bad: np.ndarray, adjective: str) -> str:
 
 
 def _require_rows(name: str, complete: np.ndarray) -> None:
-    if complete.sum() < FEWEST_ROWS:
+    if np.count_nonzero(complete) < FEWEST_ROWS:
         cause = "" if complete.all() else " after dropping rows with missing values"
         raise ValueError(
             f"{name} must have at least {FEWEST_ROWS} rows, not {complete.sum()}{cause}."
@@ -150,21 +188,52 @@ def _require_same_kinds(first: _Cells, other: _Cells) -> None:
 
 def _stack(cells: list[_Cells], complete: list[np.ndarray]) -> Variable:
     parts = list(zip(cells, complete, strict=True))
-    values = np.concatenate([part.values.compress(rows, axis=0) for part, rows in parts])
+    kept = [part.values if rows.all() else part.values[rows] for part, rows in parts]
+    values = np.concatenate(kept, out=np.empty((sum(map(len, kept)), kept[0].shape[1])))
+    special = sorted({position for part in cells for position in part.columns})
+    exact = values[:, special]
+    join_split_ties(values)
+    categorical = np.zeros(values.shape[1], dtype=bool)
     categories: list[np.ndarray | None] = [None] * values.shape[1]
-    for position in cells[0].labels:
-        labels = np.concatenate([part.labels[position][rows] for part, rows in parts])
-        values[:, position], categories[position] = category_codes(labels)
+    offsets = {}
+    for position, column in zip(special, exact.T, strict=True):
+        if cells[0].kinds[position] == "categories":
+            values[:, position], categories[position], ordered = _codes(parts, position)
+            categorical[position] = not ordered
+        else:
+            remainders = np.concatenate([_remainders(p, position)[rows] for p, rows in parts])
+            values[:, position], offsets[position] = keep_distinct(column, remainders)
     arguments = [part.argument for part in cells]
     named = next((a for a in arguments if a.labelled_columns), arguments[0])
     return Variable(
         values,
-        categorical=np.array(cells[0].kinds) == "categories",
-        names=tuple(named.frame.columns),
+        categorical=categorical,
+        names=tuple(named.frame.columns.tolist()),
         flat=all(argument.flat for argument in arguments),
         categories=tuple(categories),
         origins=tuple(
             Origin(part.argument.frame.index, part.argument.labelled_rows, rows)
             for part, rows in parts
         ),
+        offsets=offsets,
     )
+
+
+def _remainders(cells: _Cells, position: int) -> np.ndarray:
+    remainders = cells.columns[position].remainders if position in cells.columns else None
+    return np.zeros(len(cells.values)) if remainders is None else remainders
+
+
+def _codes(
+    parts: list[tuple[_Cells, np.ndarray]], position: int
+) -> tuple[np.ndarray, np.ndarray, bool]:
+    """The stacked samples' codes, the label of each code, and whether they are ordered."""
+    labels = {p.argument.describe(position): p.columns[position].values[rows] for p, rows in parts}
+    check_label_types(labels)
+    codes, categories = pd.factorize(np.concatenate(list(labels.values())))
+    orders = [order for part, _ in parts if (order := part.columns[position].order)]
+    if not orders:
+        return codes, categories, False
+    merged = common_order(orders, categories, next(iter(labels)))
+    places = {label: place for place, label in enumerate(merged)}
+    return np.array([places[label] for label in categories])[codes], merged, True

@@ -1,4 +1,4 @@
-"""Turns whatever container the user has into a DataFrame, and lines frames up by their labels."""
+"""Reads an argument as a DataFrame, and lines frames up by their labels."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+
+from .containers import unpack
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Argument:
     labelled_rows: bool
     labelled_columns: bool
     flat: bool
+    plain: bool = False  # An array of floats, whose columns need no closer look.
 
     def describe(self, column: int) -> str:
         """Name a column in an error message."""
@@ -27,51 +29,40 @@ class Argument:
 
 
 def read(name: str, data: Any) -> Argument:
-    """Accept an array, a list, a mapping of columns, or a pandas or polars object."""
+    """Accept an array, a list, a sparse matrix, a mapping of columns, or any library's table."""
     labelled_rows = isinstance(data, pd.DataFrame | pd.Series)
-    if type(data).__module__.startswith("polars"):
-        data = _from_polars(name, data)
+    data = unpack(name, data)
     if isinstance(data, Mapping):
-        data = pd.DataFrame(dict(data))
-    labelled_columns = isinstance(data, pd.DataFrame)
-    if not isinstance(data, pd.DataFrame | pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
-        data = _as_array(name, data)
-    frame = pd.DataFrame(data)
-    if frame.empty:
+        data, labelled_rows = _side_by_side(name, data)
+    frame = pd.DataFrame(data, copy=False)
+    if 0 in frame.shape:
         raise ValueError(f"{name} is empty: it has {len(frame)} rows and {frame.shape[1]} columns.")
-    return Argument(name, frame, labelled_rows, labelled_columns, flat=data.ndim == 1)
+    plain = isinstance(data, np.ndarray) and data.dtype.kind == "f"
+    labelled_columns = isinstance(data, pd.DataFrame)
+    return Argument(name, frame, labelled_rows, labelled_columns, data.ndim == 1, plain)
 
 
-def _from_polars(name: str, data: Any) -> Any:
-    # Column by column, because polars' own to_pandas needs pyarrow.
-    def column(series: Any) -> pd.Series:
-        categorical = type(series.dtype).__name__ in ("Categorical", "Enum")
-        return pd.Series(series.to_numpy(), dtype="category" if categorical else None)
-
-    if hasattr(data, "get_columns"):
-        return {series.name: column(series) for series in data.get_columns()}
-    if hasattr(data, "to_numpy"):
-        return column(data)
-    raise TypeError(f"{name} is a polars {type(data).__name__}; call .collect() on it first.")
-
-
-def _as_array(name: str, data: Any) -> np.ndarray:
-    if sparse.issparse(data):
-        raise TypeError(f"{name} is a sparse matrix; pass {name}.toarray().")
-    try:
-        array = np.asanyarray(data)
-    except ValueError:
-        raise ValueError(f"The rows of {name} differ in length.") from None
-    if array.dtype.kind in "US" and not isinstance(data, np.ndarray):
-        array = np.array(data, dtype=object)  # Or NumPy turns numbers and NaN into text.
-    if array.ndim == 0:
-        raise TypeError(f"{name} must be an array, a list or a table, not {type(data).__name__}.")
-    if array.ndim > 2:
-        raise ValueError(
-            f"{name} has shape {array.shape}, but rows must be flat; "
-            f"pass {name}.reshape(len({name}), -1)."
-        )
-    return array
+def _side_by_side(name: str, columns: Mapping) -> tuple[pd.DataFrame, bool]:
+    """The columns as one frame, and whether any of them labels its rows."""
+    parts = []
+    for key, column in columns.items():
+        where = f"column {key!r} of {name}"
+        if isinstance(column, list | tuple) and any(map(pd.api.types.is_list_like, column[:1])):
+            column = np.fromiter(column, dtype=object)
+        part = read(where, pd.Series(column) if isinstance(column, Mapping) else column)
+        if not part.flat:
+            raise ValueError(f"{where} has several columns itself; give each a name of its own.")
+        parts.append(part)
+    if not parts:
+        return pd.DataFrame(), False
+    labelled = [part.frame.index for part in parts if part.labelled_rows]
+    frames = [part.frame for part in parts]
+    # As in a DataFrame, a label that only some of the Series have is missing from the others.
+    if len(labelled) < len(parts) or not all(index.is_unique for index in labelled):
+        index = labelled[0] if labelled else frames[0].index
+        frames = [part.frame.set_axis(index) for part in match_rows(parts)]
+    frame = pd.concat(frames, axis=1, sort=False).set_axis(pd.Index(list(columns)), axis=1)
+    return frame, bool(labelled)
 
 
 def match_rows(arguments: list[Argument]) -> list[Argument]:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from .categories import check_label_types
 from .door import MissingValuesError, NanPolicy, Origin
 from .frames import read
 
@@ -27,9 +28,14 @@ def group_codes(
     one_each = isinstance(ids, list | tuple) and len(ids) == len(origins) > 1
     if one_each and all(np.ndim(part) for part in ids):
         parts = [_aligned(name, part, (origin,)) for part, origin in zip(ids, origins, strict=True)]
-        frame = pd.concat([part.set_axis(range(part.shape[1]), axis=1) for part in parts])
+        if all(set(part.columns) == set(parts[0].columns) for part in parts):
+            parts = [part[parts[0].columns.unique()] for part in parts]
+        parts = [part.set_axis(range(part.shape[1]), axis=1) for part in parts]
+        frame = pd.concat(parts)
     else:
         frame = _aligned(name, ids, origins)
+        parts = [frame]
+    _check_ids(name, parts)
     frame = frame[np.concatenate([origin.complete for origin in origins])]
     missing = frame.isna().any(axis=1).to_numpy()
     if missing.any() and nan_policy != "omit":
@@ -39,6 +45,14 @@ def group_codes(
         )
     columns = np.array([pd.factorize(column)[0] for _, column in frame.items()])
     return np.where(missing, -1, np.unique(columns, axis=1, return_inverse=True)[1].ravel())
+
+
+def _check_ids(name: str, parts: list[pd.DataFrame]) -> None:
+    names = [name] if len(parts) == 1 else [f"{name}[{place}]" for place in range(len(parts))]
+    for columns in zip(*(part.to_numpy(dtype=object).T for part in parts), strict=False):
+        if any(pd.api.types.is_list_like(c[0]) and not isinstance(c[0], tuple) for c in columns):
+            raise TypeError(f"{name} holds lists; give each row one id, or several columns of ids.")
+        check_label_types(dict(zip(names, columns, strict=True)))
 
 
 def _aligned(name: str, ids: Any, origins: tuple[Origin, ...]) -> pd.DataFrame:

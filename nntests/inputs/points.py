@@ -1,5 +1,6 @@
 """Places rows in a space where distance means something: no units, offsets or constant columns."""
 
+import itertools
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Self
@@ -15,6 +16,8 @@ _CODE_SPACING = 4.0
 # A value counts towards its column's spread as if it lay at most this many times as far from the
 # median as nine tenths of the distinct values do: five standard deviations, for normal data.
 _OUTLIER_REACH = 3.0
+# A few values are wild if they lie this many times as far from the median as all the others.
+_WILD_FACTOR, _MOST_WILD = 3.0, 3
 # Squares of coordinates, summed over any number of columns, must stay finite.
 _LARGEST = 1e140
 
@@ -49,7 +52,10 @@ class Points:
 
 
 def locate(variable: Variable, scale: bool) -> Points:
-    """Drop constant columns, centre the numeric ones and, if `scale`, give them equal spread."""
+    """Drop constant columns, centre the numeric ones and, if `scale`, give them equal spread.
+
+    Scaling also draws in wild values, which would outweigh the rest in any sum of distances.
+    """
     varies = (variable.values != variable.values[0]).any(axis=0)
     columns = np.ascontiguousarray(variable.values.T[varies])
     categorical = variable.categorical[varies]
@@ -62,7 +68,12 @@ def locate(variable: Variable, scale: bool) -> Points:
         median = ordered[(len(ordered) - 1) // 2] / 2 + ordered[len(ordered) // 2] / 2
         column -= median
         if scale:
-            units[position] = _spread(ordered - median)
+            ordered -= median
+            units[position] = _spread(ordered)
+            if reach := tame_reach(ordered):
+                wild = np.abs(column) > reach
+                ranks = np.unique(np.abs(column[wild]), return_inverse=True)[1]
+                column[wild] = np.sign(column[wild]) * reach * (1 + ranks / 10)
             limit = _LARGEST * min(units[position], _LARGEST)
             np.clip(column, -limit, limit, out=column)
             column /= units[position]
@@ -73,6 +84,17 @@ def locate(variable: Variable, scale: bool) -> Points:
             )
     names = tuple(name for name, kept in zip(variable.names, varies, strict=True) if kept)
     return Points(columns.T, categorical, names, units)
+
+
+def tame_reach(ordered: np.ndarray) -> float | None:
+    """The distance beyond which sorted, centred values are wild, if any are."""
+    most = min(max(1, len(ordered) // 20), _MOST_WILD)
+    ends = ordered[: most + 1].tolist() + ordered[most + 1 :][-most - 1 :].tolist()
+    farthest = sorted(map(abs, ends))[-most - 1 :]
+    for inner, outer in itertools.pairwise(farthest):
+        if 0 < _WILD_FACTOR * inner < outer:
+            return _WILD_FACTOR * inner
+    return None
 
 
 def _spread(ordered: np.ndarray) -> float:

@@ -27,7 +27,7 @@ def read_or_explain(name: Hashable, column: pd.Series) -> Variable | str:
     except (TypeError, ValueError) as error:
         return str(error)
     categories = variable.categories[0]
-    if categories is not None and len(categories) == column.count():
+    if variable.categorical[0] and categories is not None and len(categories) == column.count():
         return f"column {name!r} has a different label in every row."
     return variable
 
@@ -35,7 +35,7 @@ def read_or_explain(name: Hashable, column: pd.Series) -> Variable | str:
 def split_off(table: Argument, name: str, choice: Any) -> tuple[Argument, pd.DataFrame]:
     """`choice` names columns of the table, which then loses them, or is data for the same rows."""
     frame = table.frame
-    names = [choice] if isinstance(choice, Hashable) and not isinstance(choice, tuple) else choice
+    names = choice if pd.api.types.is_list_like(choice) else [choice]
     if isinstance(choice, tuple) and choice in frame.columns:
         names = [choice]
     if isinstance(names, list | tuple | pd.Index) and len(names) < len(frame):
@@ -44,7 +44,25 @@ def split_off(table: Argument, name: str, choice: Any) -> tuple[Argument, pd.Dat
         return replace(table, frame=frame.drop(columns=list(names))), frame[list(names)]
     other = match_rows([table, read(name, choice)])[1]
     chosen = other.frame.set_axis(frame.index)
-    if not (other.labelled_columns or isinstance(chosen.columns[0], str)):
-        return table, chosen.set_axis([name], axis=1) if other.flat else chosen.add_prefix(name)
-    copies = [c for c in chosen if c in frame.columns and chosen[c].equals(frame[c])]
-    return replace(table, frame=frame.drop(columns=copies)), chosen
+    if other.labelled_columns or isinstance(chosen.columns[0], str):
+        copies = [c for c in chosen if c in frame.columns and _same(chosen[c], frame[c])]
+        return replace(table, frame=frame.drop(columns=copies)), chosen
+    # A column taken from an Arrow table or a record array has lost its name, but not its values.
+    copies, labels = [], [name] if other.flat else [f"{name}{c}" for c in chosen]
+    for place, (_, column) in enumerate(chosen.items() if table.labelled_columns else ()):
+        found = (c for c in frame if c not in copies and _same(column, frame[c]))
+        if (copy := next(found, None)) is not None:
+            labels[place] = copy
+            copies.append(copy)
+    return replace(table, frame=frame.drop(columns=copies)), chosen.set_axis(labels, axis=1)
+
+
+def _same(first: pd.Series, second: pd.Series) -> bool:
+    """Whether two columns hold the same values, whatever their dtypes."""
+    present = first.notna().to_numpy()
+    if not np.array_equal(present, second.notna()):
+        return False
+    try:
+        return first[present].tolist() == second[present].tolist()
+    except ValueError:  # Cells that hold arrays.
+        return False

@@ -1,5 +1,7 @@
 """One variable as the default statistic sees it: where to look, and what to look for."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import ndtr
 
@@ -22,6 +24,7 @@ class Layout:
     def __init__(self, points: Points, seed: int) -> None:
         # Shuffling first keeps the rows' positions, which reveal the labels, out of every tie.
         self.order = self.shuffle = np.random.default_rng(seed).permutation(len(points))
+        points = _ties_between_levels_shuffled(points, self.shuffle)
         self.cells = _few_cells(points)
         if self.cells is None:
             self.order = self.shuffle[tree_order(points.values[self.shuffle])]
@@ -96,6 +99,23 @@ class Side:
         if self._cells is None and 0 < len(numeric) <= _MOST_WAVE_COLUMNS:
             found["period"] = np.vstack([features.waves(column) for column in numeric])
         return found
+
+
+def _ties_between_levels_shuffled(points: Points, shuffle: np.ndarray) -> Points:
+    """Deal the codes out again: by frequency, and at random among equally common levels.
+
+    Codes decide the tree's order and which levels count as the commonest. Dealt by the test's own
+    seed, they can say nothing about the samples' labels or the other variable.
+    """
+    if not points.categorical.any():
+        return points
+    values = points.values.copy(order="K")
+    for position in np.flatnonzero(points.categorical):
+        codes, firsts, level_of, counts = np.unique(
+            values[shuffle, position], return_index=True, return_inverse=True, return_counts=True
+        )
+        values[shuffle, position] = codes[np.argsort(np.lexsort((firsts, -counts)))][level_of]
+    return replace(points, values=values)
 
 
 def _few_cells(points: Points) -> np.ndarray | None:

@@ -10,18 +10,32 @@ import numpy as np
 import pandas as pd
 from scipy import special, stats
 
-from ..inputs.door import NanPolicy, Variable, paired, pooled
+from ..inputs.door import MissingValuesError, NanPolicy, Variable, paired, pooled
 from .scenario import Kind, Scenario
 
 
 def pilot(x: Any, y: Any, kind: Kind, *, nan_policy: NanPolicy = "raise") -> Scenario:
     """A scenario whose data sets resemble x and y. Two samples keep the ratio of their sizes.
 
-    Chance patterns in the pilot count as real, so a small pilot overstates the power.
+    Chance patterns in the pilot count as real, so a small pilot overstates the power. If
+    `nan_policy` is "propagate" and values are missing, the data sets hold nothing but NaN.
     """
+    try:
+        return _resembling(x, y, kind, nan_policy)
+    except MissingValuesError:
+        if nan_policy != "propagate":
+            raise
+        return Scenario(undefined, kind, "pilot")
+
+
+def undefined(n: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    return np.full(n, np.nan), np.full(n, np.nan)
+
+
+def _resembling(x: Any, y: Any, kind: Kind, nan_policy: NanPolicy) -> Scenario:
     if kind == "two-sample":
         variable, (size, other) = pooled(nan_policy, x=x, y=y)
-        source = _Source(variable.values, variable.categorical)
+        source = _Source(variable)
 
         def generate(n: int, rng: np.random.Generator) -> tuple[Any, Any]:
             first = source.draw(slice(size), n, rng)
@@ -31,9 +45,7 @@ def pilot(x: Any, y: Any, kind: Kind, *, nan_policy: NanPolicy = "raise") -> Sce
     else:
         left, right = paired(nan_policy, x=x, y=y)
         size = len(left)
-        source = _Source(
-            np.c_[left.values, right.values], np.r_[left.categorical, right.categorical]
-        )
+        source = _Source(left, right)
 
         def generate(n: int, rng: np.random.Generator) -> tuple[Any, Any]:
             first, second = np.split(source.draw(slice(None), n, rng), [len(left.names)], axis=1)
@@ -45,8 +57,11 @@ def pilot(x: Any, y: Any, kind: Kind, *, nan_policy: NanPolicy = "raise") -> Sce
 class _Source:
     """Smooths normal scores, so that the values keep their range, skew and discreteness."""
 
-    def __init__(self, values: np.ndarray, categorical: np.ndarray) -> None:
-        self.values, self.numeric = values, ~categorical
+    def __init__(self, *variables: Variable) -> None:
+        self.values = values = np.hstack([variable.values for variable in variables])
+        self.numeric = ~np.concatenate([variable.categorical for variable in variables])
+        coded = [labels is not None for variable in variables for labels in variable.categories]
+        self.coded = np.array(coded)[self.numeric]
         self.ordered = np.sort(values[:, self.numeric], axis=0)
         self.lowest, self.highest = (
             stats.rankdata(values[:, self.numeric], method, axis=0) for method in ("min", "max")
@@ -68,19 +83,22 @@ class _Source:
         covariance = np.atleast_2d(np.cov(scores.T, bias=True))
         noise = rng.multivariate_normal(np.zeros(dimension), covariance, n)
         smooth = centre + (scores[rows] - centre + bandwidth * noise) / np.hypot(1, bandwidth)
-        drawn[:, self.numeric] = np.transpose(
-            [_quantiles(*pair) for pair in zip(self.ordered.T, special.ndtr(smooth).T, strict=True)]
-        )
+        quantiles = map(_quantiles, self.ordered.T, special.ndtr(smooth).T, self.coded)
+        drawn[:, self.numeric] = np.transpose(list(quantiles))
         return drawn
 
 
-def _quantiles(ordered: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    discrete = len(np.unique(ordered)) < len(ordered) / 2
+def _quantiles(ordered: np.ndarray, shares: np.ndarray, coded: bool) -> np.ndarray:
+    discrete = coded or len(np.unique(ordered)) < len(ordered) / 2
     return np.quantile(ordered, shares, method="inverted_cdf" if discrete else "linear")
 
 
 def _restore(values: np.ndarray, like: Variable) -> Any:
-    if not like.categorical.any():
+    if all(labels is None for labels in like.categories):
         return values[:, 0] if like.flat else values
-    frame = pd.DataFrame(values).astype(dict.fromkeys(np.flatnonzero(like.categorical), "category"))
+    frame = pd.DataFrame(values)
+    for place, labels in enumerate(like.categories):
+        if labels is not None:
+            codes, ordered = values[:, place].astype(int), not like.categorical[place]
+            frame[place] = pd.Categorical.from_codes(codes, pd.Index(list(labels)), ordered)
     return frame[0] if like.flat else frame.set_axis(list(like.names), axis=1)
