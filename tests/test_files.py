@@ -1,5 +1,7 @@
 """A table gives the same values however it was saved, or a message that names the flag."""
 
+import datetime
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -36,6 +38,14 @@ SAVED = {
     "spaces": CLEAN.replace(",", " , "),
     "grouped thousands": CLEAN.replace("1200", '"1,200"'),
     "decomposed accents": CLEAN.replace("é", "e\u0301", 1),
+    "spaces below comments": "# Survey, 2020\n% by us\n"
+    + CLEAN.replace(",,", ",NA,").replace(",", "  \t "),
+    "spaces with a commented header": "# Survey\n# "
+    + CLEAN.replace(",,", ",NA,").replace(",", " "),
+    "comments as wide as the table": "# a, b, c, d\n" + CLEAN.replace("\nb,6", "\n%x\nb,6"),
+    "R's row names": "".join(
+        f"{i or ''}{',' * bool(i)}{line}\n" for i, line in enumerate(CLEAN.splitlines())
+    ),
     "trailing delimiters": CLEAN.replace("\n", ",\n"),
     **{word: CLEAN.replace(",,", f",{word},") for word in ("NA", "n/a", "#N/A", "-", "None")},
 }
@@ -98,11 +108,77 @@ def test_what_is_ambiguous_names_the_flag_that_settles_it(tmp_path, content, fla
         (CLEAN.replace("5.5", "5,5"), "Line 6 .* has 5 cells"),
         (CLEAN.replace("b,2", '"b,2'), "quote"),
         (bytes(range(256)), "not text"),
+        ("a,b,c\n1.5,2,3,4\n2.5,3,4,5\n3.5,6,7,8\n", "do not look like row names"),
+        ("a,b,c\n153,2,3,4\n167,3,4,5\n149,6,7,8\n", "do not look like row names"),
     ],
 )
 def test_a_broken_file_gets_its_cause(tmp_path, content, message):
     with pytest.raises(ValueError, match=message):
         read(saved(tmp_path, content))
+
+
+@pytest.mark.parametrize("name", ["ΔCt", "µg", "größe", "温度", "% fat", "# of kids", "#"])
+@pytest.mark.parametrize("encoding", [None, "utf-8", "utf-8-sig"])
+def test_names_in_utf8_are_read_as_written(tmp_path, name, encoding):
+    text = f"{name},x\n" + "".join(f"{i / 4},{i % 3}\n" for i in range(20))
+    table = read(saved(tmp_path, text.encode(encoding or "utf-8")), encoding=encoding)
+    assert (list(table), len(table)) == ([name, "x"], 20)
+
+
+def test_a_named_encoding_is_used_or_refused(tmp_path):
+    path = saved(tmp_path, "温度,x\n1,2\n3,4\n".encode("shift_jis"))
+    assert list(read(path, encoding="shift_jis")) == ["温度", "x"]
+    for wrong in ("utf-8", "no-such-codec"):
+        with pytest.raises(ValueError, match=f"not text in {wrong}"):
+            read(path, encoding=wrong)
+
+
+@pytest.mark.parametrize(
+    ("content", "values"),
+    [
+        ("town\nNew York\nSan Jose\nEl Paso\n", ["New York", "San Jose", "El Paso"]),
+        ("count\n1 200\n3 400\n5 600\n", [1200, 3400, 5600]),
+        (f"id\n{2**62}\n{2**62 + 1}\n", [2**62, 2**62 + 1]),
+        ("took\n1:30\n126:00:00\n", list(pd.to_timedelta([1.5, 126], "h"))),
+        ("a,b\nFiat,1,2\nVolvo,3,4\n", [1, 3]),
+    ],
+)
+def test_a_first_column_keeps_its_values(tmp_path, content, values):
+    assert read(saved(tmp_path, content)).iloc[:, 0].tolist() == values
+
+
+def workbook(tmp_path, rows, merged=()):
+    pytest.importorskip("python_calamine")
+    book = pytest.importorskip("openpyxl").Workbook()
+    for row in rows:
+        book.active.append(row)
+    for cells in merged:
+        book.active.merge_cells(cells)
+    book.save(tmp_path / "t.xlsx")
+    return tmp_path / "t.xlsx"
+
+
+def test_a_merged_label_fills_its_rows_but_a_merged_title_is_no_header(tmp_path):
+    rows = [["A title"], ["arm", "x"], *(["abcd"[i // 10], i / 8] for i in range(40))]
+    merged = ["A1:B1", *(f"A{top}:A{top + 9}" for top in range(3, 43, 10))]
+    assert read(workbook(tmp_path, rows, merged))["arm"].tolist() == [row[0] for row in rows[2:]]
+
+
+def test_typed_cells_stay_as_they_are(tmp_path):
+    hours, days = [2, 26.5, 130], [datetime.datetime(2020, 1, day, 9) for day in (2, 3, 4)]
+    columns = {
+        "typed": [1.125, 2.25, 3.0],
+        "partly": [1.125, "2,25", "None"],
+        "took": [datetime.timedelta(hours=count) for count in hours],
+        "clock": [datetime.time(2), *(datetime.timedelta(hours=count) for count in hours[1:])],
+        "day": days,
+    }
+    rows = [list(columns), *zip(*columns.values(), strict=True)]
+    table = read(workbook(tmp_path, rows), decimal=",", date_format="%d/%m/%Y")
+    assert table["typed"].tolist() == [1.125, 2.25, 3]
+    assert table["partly"].tolist()[:2] == [1.125, 2.25]
+    assert table["took"].tolist() == table["clock"].tolist() == columns["took"]
+    assert table["day"].tolist() == days
 
 
 def test_the_survey_keeps_its_answer_none(real_data):

@@ -1,6 +1,8 @@
 """From files and flags to complete rows."""
 
 import dataclasses
+import re
+from collections.abc import Sequence
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -9,14 +11,29 @@ import numpy as np
 import pandas as pd
 
 from ..files.table import Reading, TableFile
+from ..inputs.columns import read_column
 from ..resampling.designs import Clusters, Design, Serial, Within
+
+_NOT_DATA = {"line": "a title, comment, note, footer or repeated header", "column": "no name"}
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|no|nr|index|key)\.?$|^id[\W_])|[a-z](Id|ID)$")
+_FEWEST_IDS = 10
 
 
 def open_table(path: Path, options: SimpleNamespace) -> TableFile:
     given = {field.name: getattr(options, field.name) for field in dataclasses.fields(Reading)}
-    if given["delimiter"] in ("tab", "\\t"):
-        given["delimiter"] = "\t"
     return TableFile(path, Reading(**{name: v for name, v in given.items() if v is not None}))
+
+
+def reading_notes(table: TableFile) -> list[str]:
+    """What was assumed about a file, and what in it was not taken for data."""
+    notes = [
+        f"Left out {_numbered(noun, places)} of {table.name}: {_NOT_DATA[noun]}."
+        for noun, places in table.left_out.items()
+        if places
+    ]
+    if table.encoding and not table.encoding.replace("-", "").replace("_", "").startswith("utf8"):
+        notes.append(f"Read {table.name} as {table.encoding}; --encoding changes that.")
+    return notes
 
 
 def id_columns(table: TableFile, options: SimpleNamespace) -> list[str]:
@@ -33,34 +50,57 @@ def design(options: SimpleNamespace, ids: Any) -> Design | None:
 
 
 def identifies_rows(column: pd.Series) -> bool:
-    """Row numbers, or a different label in each row: they differ between any two groups."""
+    """Ids, in any order: they differ between any two groups that were numbered in turn."""
     present = column.dropna()
-    if len(present) < 10 or not present.is_unique:
+    distinct = present.drop_duplicates()
+    # A few records that were entered twice do not make ids a measurement.
+    if len(present) < _FEWEST_IDS or len(distinct) < 0.95 * len(present):
         return False
     if isinstance(column.dtype, pd.CategoricalDtype):
-        return True
-    counts = pd.api.types.is_numeric_dtype(present) and (present % 1 == 0).all()
-    return bool(counts and np.median(np.diff(present)) == 1 and present.is_monotonic_increasing)
+        return not column.cat.ordered
+    kind, values, remainders, _ = read_column(distinct, f"Column {column.name!r}")
+    if kind == "categories" or (kind == "numbers" and (values % 1).any()):
+        return kind == "categories"
+    steps = np.diff(np.sort(values - values[0] + (0 if remainders is None else remainders)))
+    usual = np.median(steps)
+    # Months differ in length, and removed rows leave gaps; measurements have no usual step.
+    regular = np.mean(np.abs(steps - usual) <= 0.11 * usual) >= 0.5 + 1 / np.sqrt(len(present)) / 2
+    return bool(regular or (kind == "numbers" and _ID_NAME.search(str(column.name))))
+
+
+def incomplete_rows(frame: pd.DataFrame, source: str) -> list[str]:
+    """A sentence on the rows that miss a value, if there are any."""
+    missing = frame.isna()
+    lines, counts = (
+        frame.index[missing.any(axis=1)],
+        missing.sum().sort_values(ascending=False, kind="stable"),
+    )
+    where = listed(f"{count} in {name}" for name, count in counts.items() if count)
+    return [
+        f"Dropped {len(lines)} of {len(frame)} rows with missing values: {where} "
+        f"({_numbered('line', lines)} of {source})."
+    ] * bool(len(lines))
 
 
 class Rows(NamedTuple):
     frame: pd.DataFrame
     dropped: int
+    notes: list[str]
 
     @classmethod
-    def complete(cls, frame: pd.DataFrame) -> "Rows":
+    def complete(cls, frame: pd.DataFrame, table: TableFile) -> "Rows":
         kept = frame.dropna()
         if len(kept) < 2:
             raise ValueError(
                 f"Only {len(kept)} of {len(frame)} rows are complete, and column "
                 f"{frame.count().idxmin()!r} misses the most; choose other columns."
             )
-        return cls(kept, len(frame) - len(kept))
+        notes = incomplete_rows(frame, table.name) + reading_notes(table)
+        return cls(kept, len(frame) - len(kept), notes)
 
     @property
     def note(self) -> str:
-        total = len(self.frame) + self.dropped
-        return f"Dropped {self.dropped} of {total} rows with missing values." * bool(self.dropped)
+        return "\n".join(self.notes)
 
 
 def variables(table: TableFile, ids: list[str], **choices: Any) -> tuple[Rows, list[list[str]]]:
@@ -71,9 +111,13 @@ def variables(table: TableFile, ids: list[str], **choices: Any) -> tuple[Rows, l
         flags = ", ".join(f"--{flag}" for flag in choices)
         raise ValueError(f"Column {used[used.duplicated()][0]!r} is in two of {flags}.")
     frame = table.frame(list(used))
-    for name in set(ids) - set(used):
+    for name in pd.Index(ids).difference(used):
         frame[name] = table.labels(name)
-    return Rows.complete(frame), names
+    return Rows.complete(frame, table), names
+
+
+def _numbered(noun: str, places: Sequence[int]) -> str:
+    return f"{noun}{'s' * (len(places) > 1)} {listed(places)}"
 
 
 def listed(names: Any, most: int = 8) -> str:

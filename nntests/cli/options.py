@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 from typer.core import TyperGroup
@@ -15,6 +15,13 @@ def _option(panel: str, text: str, *names: str, **options: Any) -> Any:
 
 def columns(text: str) -> Any:
     return typer.Option(metavar="COLS", help=f"{text} Separate names with commas.")
+
+
+def _delimiter(text: str | None) -> str | None:
+    character = {"tab": "\t", "\\t": "\t", "space": " "}.get(text or "", text)
+    if character is not None and len(character) != 1:
+        raise typer.BadParameter(f"it must be one character, 'tab' or 'space', not {text!r}.")
+    return character
 
 
 File = Annotated[Path, typer.Argument(help="A CSV, TSV, Excel or Parquet file.")]
@@ -32,8 +39,11 @@ Clusters = Annotated[str | None, _option(_ROWS, "A column of ids of repeated mea
 Serial = Annotated[bool, _option(_ROWS, "The rows are a time series.", "--serial")]
 
 _FILE = "Reading the file"
-Delimiter = Annotated[str | None, _option(_FILE, "The character between cells, or 'tab'.")]
-Decimal = Annotated[str | None, _option(_FILE, "The decimal mark: '.' or ','.")]
+Delimiter = Annotated[
+    str | None,
+    _option(_FILE, "The character between cells, 'tab' or 'space'.", callback=_delimiter),
+]
+Decimal = Annotated[Literal[".", ","] | None, _option(_FILE, "The decimal mark.")]
 Encoding = Annotated[str | None, _option(_FILE, "If not UTF-8, UTF-16 or Windows-1252.")]
 Sheet = Annotated[str | None, _option(_FILE, "The name of a spreadsheet's sheet.")]
 HeaderRow = Annotated[int | None, _option(_FILE, "The line with the names; 0 if none.", min=0)]

@@ -11,12 +11,11 @@ from ..analyses.screen import screen as screen_frame
 from ..inference.estimates import mutual_information
 from ..inference.permutation_tests import independence_test
 from ..resampling.result import TestResult
-from ..statistics.features import MOST_LEVELS
-from .data import Rows, design, id_columns, identifies_rows, listed, open_table, variables
+from .data import design, id_columns, listed, open_table, reading_notes, variables
 from .report import Report, fields_of, show
+from .samples import read_samples
 
 _MOST_LINES = 30
-_GROUP = ""  # No column of a file has this name.
 
 
 def _figures(result: TestResult, seed: int) -> str:
@@ -30,53 +29,17 @@ def _test_options(options: SimpleNamespace) -> dict[str, Any]:
     return {"statistic": options.statistic, "n_resamples": options.resamples, "rng": options.seed}
 
 
-def _test_fields(result: TestResult, rows: Rows) -> dict[str, Any]:
-    return fields_of(result) | {"strongest": result.strongest, "dropped": rows.dropped}
-
-
-def _grouped_rows(options: SimpleNamespace) -> tuple[Rows, list[str], list[str], list[str]]:
-    """All samples' rows; the columns to compare, those of ids, and those that were left out."""
-    if (len(options.files) == 1) != bool(options.by):
-        raise ValueError("Give a file for each sample, or one file and --by COLUMN.")
-    tables = [open_table(path, options) for path in options.files]
-    first, ids = tables[0], id_columns(tables[0], options)
-    by = first.names([options.by] if options.by else [])
-    names = first.names(options.columns) or [c for c in first.columns if c not in by + ids]
-    if set(names) & set(by) or len(by) > 1:
-        raise ValueError("--by takes one column, which must not be among --columns.")
-    frames = []
-    for place, table in enumerate(tables):
-        if not options.columns:
-            first.names(table.columns)
-        frame = table.frame(table.names(names)).set_axis(names, axis=1)
-        for name in ids:
-            frame[name] = table.labels(*table.names([name]))
-        twins = sum(other.name == table.name for other in tables) > 1
-        label = f"{table.name} ({place + 1})" if twins else table.name
-        frame[_GROUP] = table.groups(by[0]) if by else label
-        frames.append(frame)
-    unfit = [
-        name
-        for name in ([] if options.columns else names)
-        if all(identifies_rows(frame[name]) or frame[name].isna().all() for frame in frames)
-    ]
-    names = [name for name in names if name not in unfit]
-    if not names:
-        raise ValueError("There are no columns to compare; name some with --columns.")
-    stacked = pd.concat(frames, ignore_index=True).drop(columns=unfit)
-    return Rows.complete(stacked), names, ids, unfit
+def _test_fields(result: TestResult, dropped: int, notes: list[str]) -> dict[str, Any]:
+    return fields_of(result) | {"strongest": result.strongest, "dropped": dropped, "notes": notes}
 
 
 def two_sample(options: SimpleNamespace) -> Report:
-    rows, names, ids, unfit = _grouped_rows(options)
-    groups = dict(iter(rows.frame.groupby(_GROUP, sort=bool(options.by))))
-    if not 2 <= len(groups) <= MOST_LEVELS or (options.explain and len(groups) > 2):
-        wanted = "--explain takes 2" if options.explain else f"A test takes 2 to {MOST_LEVELS}"
-        raise ValueError(f"{wanted} groups, but the complete rows form {len(groups)}.")
+    groups, names, ids, unfit, dropped, notes = read_samples(options)
     samples = {label: part[names] for label, part in groups.items()}
     permute = design(options, tuple(part[ids] for part in groups.values()))
     result = k_sample_test(samples, permute=permute, alpha=options.alpha, **_test_options(options))
-    subject = listed(f"{label} ({len(part)} rows)" for label, part in groups.items())
+    sizes = {label: len(groups[label]) for label in (sorted(groups) if options.by else groups)}
+    subject = listed(f"{label} ({size} rows)" for label, size in sizes.items())
     finding = (
         f"{subject} differ in {listed(names)}"
         if result.pvalue <= options.alpha
@@ -84,11 +47,10 @@ def two_sample(options: SimpleNamespace) -> Report:
     )
     paragraphs = [
         f"{finding}{', taken together' * (len(names) > 1)} ({_figures(result, options.seed)}).",
-        rows.note,
-        f"Left out {listed(unfit)}: empty, or only identifying the rows." * bool(unfit),
+        *notes,
     ]
-    fields = _test_fields(result, rows) | {"compared": names, "left_out": unfit}
-    fields["groups"] = {label: len(part) for label, part in groups.items()}
+    fields = _test_fields(result, dropped, notes)
+    fields |= {"compared": names, "left_out": unfit, "groups": sizes}
     if len(groups) > 2:
         paragraphs += ["\nPairs of groups:", show(result.pairs.iloc[:, :5])]
     if not options.explain:
@@ -120,9 +82,8 @@ def independence(options: SimpleNamespace) -> Report:
         f"Their {'conditional ' * bool(zs)}mutual information is {max(information, 0):.3f} nats.",
         rows.note,
     ]
-    return Report(
-        paragraphs, _test_fields(result, rows) | {"mutual_information": information}, result
-    )
+    fields = _test_fields(result, rows.dropped, rows.notes)
+    return Report(paragraphs, fields | {"mutual_information": information}, result)
 
 
 def screen(options: SimpleNamespace) -> Report:
@@ -149,11 +110,14 @@ def screen(options: SimpleNamespace) -> Report:
     )
     tested = result[result["statistic"].notna()]
     incomplete = len(frame) - len(frame.dropna())
+    gaps, notes = listed(frame.columns[frame.isna().any()]), reading_notes(table)
     paragraphs = [
         f"{result['reject'].sum()} of {len(tested)} pairs are dependent"
         f"{f' given {listed(given)}' * bool(given)} (n = {len(frame)}, {options.correction} at "
         f"{options.alpha:g}, seed = {options.seed}).",
-        f"{incomplete} rows have missing values; each pair dropped its own." * bool(incomplete),
+        f"{incomplete} rows have missing values, in {gaps}; each pair dropped its own."
+        * bool(incomplete),
+        *notes,
         "\n" + show(tested.iloc[:_MOST_LINES, :8]) if len(tested) else "",
         f"... and {len(tested) - _MOST_LINES} more; --json gives all."
         * (len(tested) > _MOST_LINES),
@@ -164,4 +128,5 @@ def screen(options: SimpleNamespace) -> Report:
         *(f"Not tested: {note}" for note in result["note"][result["statistic"].isna()].unique()),
         *(f"Not tested: {note}" for note in unread.values()),
     ]
-    return Report(paragraphs, {"pairs": result, "incomplete": incomplete, "unread": unread}, result)
+    fields = {"pairs": result, "incomplete": incomplete, "unread": unread, "notes": notes}
+    return Report(paragraphs, fields, result)

@@ -2,107 +2,104 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterable
-from itertools import islice
+from itertools import dropwhile, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import charset_normalizer
+from bs4.dammit import UnicodeDammit
 
 from ..extras import needs_extra
 
-_SPREADSHEETS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_DELIMITERS = "\t;,|"
+SPREADSHEETS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+_DELIMITERS = "\t;,| "
 _SAMPLE_ROWS = 200
+COMMENT = ("#", "%")
+_NUMBER = re.compile(r"\s*[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?\s*")
 
 
 class Cells(NamedTuple):
     """The rows that are not empty, by line. A spreadsheet has no `delimiter`, and typed cells."""
 
     rows: dict[int, list]
-    delimiter: str | None
-
-
-def is_spreadsheet(path: Path) -> bool:
-    return path.suffix.lower() in _SPREADSHEETS
+    delimiter: str | None = None
+    encoding: str | None = None
 
 
 def spreadsheet_cells(path: Path, sheet: str | None) -> Cells:
     with needs_extra("excel", "Reading a spreadsheet"):
         from python_calamine import CalamineError, CalamineWorkbook
+    merges = path.suffix.lower() != ".ods"  # The reader cannot see those of OpenDocument.
     try:
         book = CalamineWorkbook.from_path(path)
-        sheets = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
-                skip_empty_area=False
-            )
-            for name in book.sheet_names
-            if sheet in (None, name)
-        }
+        names = [name for name in book.sheet_names if sheet in (None, name)]
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=merges) for name in names]
     except CalamineError as error:
         raise ValueError(f"{path.name} cannot be read as a spreadsheet: {error}") from None
-    filled = [rows for rows in sheets.values() if rows]
-    if len(filled) > 1 or not sheets:
-        names = ", ".join(map(repr, book.sheet_names))
-        raise ValueError(f"{path.name} has the sheets {names}; choose one with --sheet.")
-    return Cells(_not_empty(enumerate(filled[0] if filled else [], 1)), None)
+    sheets = [each for each in sheets if each.height] or sheets[:1]
+    if len(sheets) != 1:
+        raise ValueError(f"{path.name} has the sheets {book.sheet_names}; choose one with --sheet.")
+    rows = sheets[0].to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in sheets[0].merged_cell_ranges if merges else ():
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    return Cells({line: row for line, row in enumerate(rows, 1) if count_filled(row)})
 
 
 def text_cells(path: Path, encoding: str | None, delimiter: str | None) -> Cells:
-    choices = [encoding] if encoding else _ENCODINGS
-    text = charset_normalizer.from_path(path, cp_isolation=choices, threshold=10).best()
-    if text is None or "\0" in str(text):
+    choices = [encoding] if encoding else ["utf-8", "windows-1252"]
+    decoded = UnicodeDammit(path.read_bytes(), user_encodings=choices)
+    text = decoded.unicode_markup or ""
+    if "\0" in text or (text and len(decoded.tried_encodings) > len(choices)):
         raise ValueError(
             f"{path.name} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}; name its "
             "--encoding or, if it is a spreadsheet or Parquet, give it the usual file extension."
         )
-    stream = io.StringIO(str(text), newline="")
-    delimiter = delimiter or _find_delimiter(stream)
-    stream.seek(0)
-    reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True)
+    lines = io.StringIO(text, newline="").readlines()
+    mark = delimiter or _find_delimiter(lines)
+    reader, rows, line, width = _split(lines, mark), {}, 0, 0
     try:
-        rows = _not_empty((reader.line_num, row) for row in reader)
-    except csv.Error as error:
-        raise ValueError(
-            f"Line {reader.line_num} of {path.name} cannot be read: {error}; is a quote left open?"
-        ) from None
-    _refuse_open_quote(path, rows, delimiter)
-    return Cells(rows, delimiter)
+        for row in reader:
+            # An open quote swallows the rows that follow, delimiters and all.
+            inner = (s for cell in row for s in cell.splitlines()[1:3])
+            if reader.line_num > line + 1 and any(0 < width - 1 == s.count(mark) for s in inner):
+                raise csv.Error
+            line, width = reader.line_num, max(width, len(row))
+            rows[line] = row
+    except csv.Error:
+        raise ValueError(f"A quote on line {line + 1} of {path.name} is open; close it.") from None
+    filled = {line: row for line, row in rows.items() if count_filled(row)}
+    return Cells(filled, mark, decoded.original_encoding)
 
 
-def _not_empty(rows: Iterable[tuple[int, list]]) -> dict[int, list]:
-    return {line: row for line, row in rows if any(map(is_filled, row))}
+def count_filled(row: Iterable) -> int:
+    return sum(not isinstance(cell, str) or bool(cell.strip(" \t\r\n\xa0\x1a")) for cell in row)
 
 
-def is_filled(cell: object) -> bool:
-    return bool(cell.strip(" \t\r\n\xa0\x1a")) if isinstance(cell, str) else True
+def count_numbers(row: list) -> int:
+    return sum(bool(_NUMBER.fullmatch(str(cell))) for cell in row)
 
 
-def _find_delimiter(stream: io.StringIO) -> str:
+def _split(lines: list[str], delimiter: str) -> Any:
+    spaced = (line.expandtabs(1).strip() if delimiter == " " else line for line in lines)
+    return csv.reader(spaced, delimiter=delimiter, skipinitialspace=True)
+
+
+def _find_delimiter(lines: list[str]) -> str:
     """The one that cuts the most rows into the same number of cells. A comma may be a decimal."""
-    lines = list(islice((line for line in stream if line.strip()), _SAMPLE_ROWS))
+    table = dropwhile(lambda line: line.lstrip().startswith(COMMENT), filter(str.strip, lines))
+    lines = [line[:100_000] for line in islice(table, _SAMPLE_ROWS)] or lines[:1]
 
     def agreement(delimiter: str) -> int:
-        rows = csv.reader((line[:100_000] for line in lines), delimiter=delimiter)
-        widths = Counter(len(row) for row in islice(rows, _SAMPLE_ROWS) if len(row) > 1)
-        return max(widths.values(), default=0)
+        rows = list(_split(lines, delimiter))
+        if delimiter == " " and not (any(map(count_numbers, rows[-9:])) and len(rows[0]) > 1):
+            return 0  # Words, or grouped thousands, in one column.
+        return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
 
     counts = {delimiter: agreement(delimiter) for delimiter in _DELIMITERS}
     best = max(counts.values())
     if best <= len(lines) / 4:
         return "\t"  # One column, which may hold commas.
     return next(delimiter for delimiter, count in counts.items() if count >= 0.8 * best)
-
-
-def _refuse_open_quote(path: Path, rows: dict[int, list], delimiter: str) -> None:
-    """An open quote swallows the rows that follow, delimiters and all."""
-    previous, width = 0, max(map(len, rows.values()), default=0)
-    for line, row in rows.items():
-        for cell in row if line > previous + 1 else ():
-            if any(0 < width - 1 == part.count(delimiter) for part in cell.splitlines()[1:3]):
-                raise ValueError(
-                    f"{path.name} has a quote on line {previous + 1} that is not closed; remove it."
-                )
-        previous = line

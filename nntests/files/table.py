@@ -6,11 +6,13 @@ from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
+from pandas.api.types import infer_dtype, is_list_like
 
 from ..extras import needs_extra
 from ..inputs.checks import check_name
+from ..inputs.frames import read
 from . import values
-from .cells import is_spreadsheet, spreadsheet_cells, text_cells
+from .cells import SPREADSHEETS, Cells, spreadsheet_cells, text_cells
 from .layout import tabulate
 
 _SAMPLE_ROWS = 2000
@@ -31,30 +33,27 @@ class Reading:
     not_missing: Sequence[str] = ()
     categorical: Sequence[str] = ()
 
-    def __post_init__(self) -> None:
-        if self.decimal not in (None, ".", ","):
-            raise ValueError(f"--decimal must be '.' or ',', not {self.decimal!r}.")
-        if self.delimiter is not None and len(self.delimiter) != 1:
-            raise ValueError(f"--delimiter must be one character or 'tab', not {self.delimiter!r}.")
-
 
 class TableFile:
     def __init__(self, path: Path, reading: Reading) -> None:
         if not path.is_file():
             raise FileNotFoundError(f"There is no file {str(path)!r}.")
-        self.name, self._reading, self._delimiter = path.name, reading, None
+        self.name, self._reading, cells = path.name, reading, Cells({})
+        self.left_out: dict[str, list[int]] = {}
         if path.suffix.lower() in (".parquet", ".pq"):
             with needs_extra("parquet", "Reading Parquet"):
-                frame = pd.read_parquet(path, engine="pyarrow")
-            frame = frame.reset_index(drop=frame.index.names == [None]).rename(columns=str)
-            self._cells, self._typed = frame.set_axis(frame.index + 1), True
+                frame = pd.read_parquet(path, engine="pyarrow", dtype_backend="pyarrow")
+            keys = [key for key in frame.index.names if key is not None and key not in frame]
+            frame = read(self.name, frame.reset_index(keys) if keys else frame).frame
+            self._cells = frame.rename(columns=str).set_axis(range(1, len(frame) + 1))
         else:
-            if is_spreadsheet(path):
+            if path.suffix.lower() in SPREADSHEETS:
                 cells = spreadsheet_cells(path, reading.sheet)
             else:
                 cells = text_cells(path, reading.encoding, reading.delimiter)
-            self._cells = tabulate(cells, self.name, reading.header_row, reading.skip_footer)
-            self._delimiter, self._typed = cells.delimiter, False
+            layout = reading.header_row, reading.skip_footer
+            self._cells, self.left_out = tabulate(cells, self.name, *layout)
+        self._delimiter, self.encoding = cells.delimiter, cells.encoding
         self.columns: list[str] = list(self._cells.columns)
         self._categorical = self.names(reading.categorical)
 
@@ -87,8 +86,6 @@ class TableFile:
 
     def groups(self, name: str) -> pd.Series:
         labels = self.labels(name)
-        if labels.isna().all():
-            raise ValueError(f"Column {name!r} of {self.name} is empty, so it names no groups.")
         if name not in self._categorical:
             values.refuse_twin_labels(labels.dropna(), f"Column {name!r} of {self.name}")
         return labels
@@ -97,12 +94,18 @@ class TableFile:
         cells, reading = self._cells[name], self._reading
         if name in self._categorical:
             return self.labels(name).astype("category")
-        if self._typed and pd.api.types.infer_dtype(cells) != "string":
+        if cells.dtype != object and infer_dtype(cells) != "string":
             return cells.where(self.labels(name).notna()) if reading.missing else cells
-        where = f"Column {name!r} of {self.name}"
-        parsed = values.parse(
-            self._text(cells), where, reading.decimal, self._mark, reading.date_format
-        )
+        where, text = f"Column {name!r} of {self.name}", self._text(cells)
+        if not self._delimiter:
+            present = cells.loc[text.index]
+            if not infer_dtype(present).startswith(("string", "mixed")):
+                return present.infer_objects().reindex(cells.index)
+            if present.map(is_list_like).any():
+                raise ValueError(f"{where} holds lists or records; choose other columns.")
+            mark = reading.decimal or self._mark or "."
+            text = present.map(lambda cell: values.spelled(cell, mark, reading.date_format))
+        parsed = values.parse(text, where, reading.decimal, self._mark, reading.date_format)
         return parsed.reindex(cells.index)
 
     def _text(self, cells: pd.Series) -> pd.Series:
@@ -111,14 +114,10 @@ class TableFile:
     @cached_property
     def _mark(self) -> str | None:
         """The decimal mark that the file's clear columns use, or that its delimiter implies."""
-        if self._delimiter is None:
-            return "."
-        found = [
-            values.decimal_marks(self._text(c)) for _, c in self._cells.head(_SAMPLE_ROWS).items()
-        ]
-        clear = {mark for marks in found if len(marks) == 1 for mark in marks}
+        sample = self._cells.head(_SAMPLE_ROWS).select_dtypes(["object", "string"])
+        written = [self._text(c[[isinstance(cell, str) for cell in c]]) for _, c in sample.items()]
+        clear = {marks.pop() for marks in map(values.decimal_marks, written) if len(marks) == 1}
         if len(clear) == 1:
             return clear.pop()
-        cells = self._cells.head(_SAMPLE_ROWS).stack()
-        commas = cells.str.fullmatch(r"\s*[-+]?\d+,\d{3}\s*").any()
+        commas = any(text.str.fullmatch(r"[-+]?\d+,\d{3}").any() for text in written)
         return None if clear or commas or self._delimiter == ";" else "."

@@ -26,7 +26,7 @@ _DATE = (
     r"|[A-Za-z]{3,9} \d{1,2},? \d{4}\b.*"
     r"|\d{4}-\d\d-\d\dT.*"
 )
-_CLOCK = r"\d{1,2}:\d\d(:\d\d(\.\d+)?)?"
+_CLOCK = r"-?\d+:\d\d(:\d\d(\.\d+)?)?"
 _MOST_LABELS, _MOST_CHECKED_LABELS = 12, 64
 # Spaces that do not break, and the full-width letters and digits of East Asian keyboards.
 _PLAIN_FORMS = dict.fromkeys(map(ord, "\xa0\u202f\u3000"), ord(" ")) | {
@@ -36,7 +36,7 @@ _PLAIN_FORMS = dict.fromkeys(map(ord, "\xa0\u202f\u3000"), ord(" ")) | {
 
 def as_text(cells: pd.Series, missing: Collection[str], kept: Collection[str]) -> pd.Series:
     """The cells that are not missing, as trimmed text."""
-    text = cells.map(_spelled).astype(str)
+    text = cells.map(spelled).astype(str)
     absent = text.str.lower().isin(MISSING) & ~text.isin(kept)
     if missing:
         codes = pd.to_numeric(pd.Series(list(missing)), errors="coerce").dropna()
@@ -45,10 +45,16 @@ def as_text(cells: pd.Series, missing: Collection[str], kept: Collection[str]) -
     return text[~absent]
 
 
-def _spelled(cell: object) -> str:
+def spelled(cell: object, mark: str = ".", dates: str | None = None) -> str:
+    """A typed cell as it would be written with this decimal mark and layout of dates."""
     if isinstance(cell, float):
-        return str(int(cell)) if cell.is_integer() else repr(cell)
-    return cell.isoformat() if isinstance(cell, datetime.date | datetime.time) else tidy(str(cell))
+        return str(int(cell)) if cell.is_integer() else str(cell).replace(".", mark)
+    if isinstance(cell, datetime.timedelta):
+        minutes, seconds = divmod(abs(cell.total_seconds()), 60)
+        return f"{'-' * (cell.days < 0)}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09f}"
+    if isinstance(cell, datetime.date):
+        return cell.strftime(dates) if dates else cell.isoformat()
+    return tidy(str(cell))
 
 
 def tidy(text: str) -> str:
@@ -72,9 +78,8 @@ def _bare(text: pd.Series) -> pd.Series:
     if not text.head(100).str.contains("[%$€£¥]").any():
         return text
     parts = text.str.extract(_DECORATED)
-    return (
-        parts["sign"] + parts["digits"] if len(set(parts["before"] + parts["after"])) == 1 else text
-    )
+    shared = len(set(parts["before"] + parts["after"])) == 1
+    return parts["sign"] + parts["digits"] if shared else text
 
 
 def decimal_marks(text: pd.Series) -> set[str]:
@@ -96,11 +101,9 @@ def parse(
         if len(marks) > 1 and len(marked) and not likely:
             _refuse(where, marked, "whose mark may be a decimal or group thousands; pass --decimal")
         mark = likely if likely in marks else marks[0]
-        return (
-            bare.str.replace(rf"[^\d\{mark}eE+-]", "", regex=True)
-            .str.replace(",", ".")
-            .astype(float)
-        )
+        plain = bare.str.replace(rf"[^\d\{mark}eE+-]", "", regex=True).str.replace(",", ".")
+        whole = plain.str.len().max() > 15 and plain.str.fullmatch(r"[-+]?\d+").all()
+        return plain.map(int).astype(object) if whole else plain.astype(float)  # Floats round.
     if len(present) and (dates or "").strip() and _parse_dates(present, dates).notna().all():
         return _parse_dates(present, dates)
     if len(present) and present.str.fullmatch(_DATE).mean() > 0.5:
@@ -110,19 +113,11 @@ def parse(
     best = fits[decimal] if decimal else max(fits.values(), key=lambda fit: fit.sum())
     either = fits["."] | fits[","]
     measured = bare.str.match(r"[<>~≤≥$€£¥]? ?[-+]?\.?\d")
-    many = bare[measured].nunique() > _MOST_LABELS
-    if (
-        either.mean() >= 0.5
-        or bare[either].nunique() > _MOST_LABELS
-        or (many and measured.mean() > 0.5)
-    ):
+    many = bare[measured].nunique() > _MOST_LABELS and measured.mean() > 0.5
+    if many or either.mean() >= 0.5 or bare[either].nunique() > _MOST_LABELS:
         stray = present[~best]
-        _refuse(
-            where,
-            stray,
-            f"among what look like numbers; mend it, or pass --missing {stray.iloc[0]!r}, "
-            "--decimal or, if they are all labels, --categorical",
-        )
+        flags = f"--missing {stray.iloc[0]!r}, --decimal or, if they are all labels, --categorical"
+        _refuse(where, stray, f"among what look like numbers; mend it, or pass {flags}")
     refuse_twin_labels(text, where)
     return text.astype("category")
 
@@ -136,17 +131,11 @@ def _dates(text: pd.Series, where: str, layout: str | None) -> pd.Series:
     layouts = [layout] if layout else _layouts(first)
     readings = sorted((_parse_dates(text, each) for each in layouts), key=lambda r: -r.count())
     if readings[0].isna().any():
-        stray = text[readings[0].isna()]
-        _refuse(
-            where, stray, "unlike its other dates; pass --date-format, --missing or --categorical"
-        )
+        problem = "unlike its other dates; pass --date-format, --missing or --categorical"
+        _refuse(where, text[readings[0].isna()], problem)
     if len(readings) > 1 and readings[1].notna().all() and not readings[0].equals(readings[1]):
-        _refuse(
-            where,
-            text[readings[0] != readings[1]],
-            f"which may start with the day or the month; pass --date-format {layouts[0]!r} or "
-            f"{layouts[1]!r}",
-        )
+        problem = "which may start with the day or the month; pass --date-format {!r} or {!r}"
+        _refuse(where, text[readings[0] != readings[1]], problem.format(*layouts))
     return readings[0]
 
 
