@@ -1,6 +1,6 @@
 """What a test returns."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar, Self
 
 import numpy as np
@@ -24,6 +24,8 @@ class TestResult(Shown):
         method: The test and its statistic.
         enumerated: Whether every arrangement was tried, so that `pvalue` has no sampling error.
         n: The rows that were used, over all samples.
+        exact: Whether the level holds at any sample size. It is False where `pvalue` rests on a
+            fitted model or an approximation.
     """
 
     statistic: float
@@ -33,6 +35,8 @@ class TestResult(Shown):
     method: str
     enumerated: bool
     n: int
+    _: KW_ONLY
+    exact: bool = True
 
     __test__: ClassVar[bool] = False  # Or pytest would collect it from users' test files.
 
