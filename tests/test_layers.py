@@ -9,6 +9,7 @@ LAYERS = [
     {"display", "extras", "inputs", "kernels"},
     {"statistics"},
     {"resampling"},
+    {"conditioning"},
     {"inference"},
     {"analyses", "causal", "studies"},
     {"adapters", "files", "plots"},
@@ -35,13 +36,13 @@ def test_no_layer_imports_from_above():
     assert [(part, used) for part, used in inner if HEIGHT[used] > HEIGHT[part]] == []
 
 
-def test_only_statistics_and_resampling_call_kernels():
+def test_only_the_lower_layers_call_kernels():
     callers = {
         part
         for part, name in imports()
         if name.startswith(".kernels") and name != ".kernels.threads"
     }
-    assert callers == {"kernels", "statistics", "resampling"}
+    assert callers == {"kernels", "statistics", "resampling", "conditioning"}
 
 
 def test_statistics_and_kernels_know_nothing_of_pandas():

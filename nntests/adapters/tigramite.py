@@ -1,15 +1,19 @@
 """A conditional independence test for tigramite's PCMCI."""
 
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ..conditioning.cache import FitCache
+from ..conditioning.regression import akaike_criterion
 from ..extras import needs_extra
 from ..inference.estimates import mutual_information
 from ..inference.permutation_tests import independence_test
-from ..resampling.designs import Design
+from ..inputs.door import Origin, paired
+from ..resampling.designs import Design, Serial, on_subsets
 from ..resampling.serial import SerialDependenceWarning
 from ..statistics.lookup import StatisticLike
 
@@ -20,9 +24,18 @@ with needs_extra("tigramite", "This adapter"):
 class NNTest(CondIndTest):
     """For `PCMCI(dataframe, cond_ind_test=NNTest())`.
 
-    A link's value is its conditional mutual information, and its p-value is `independence_test`'s,
-    with `sig_samples` permutations. Columns that `data_type` marks as discrete are categories.
-    Other keywords, such as `seed`, are those of `CondIndTest`.
+    A link's value is its conditional mutual information. Its p-value is `independence_test`'s with
+    `extrapolate=True`, so any alpha can be reached. Columns that `data_type` marks as discrete are
+    categories.
+
+    Args:
+        statistic: As in `independence_test`.
+        permute: `Within`, `Clusters` or `Serial`. Ids have one value for each time step of the
+            data, with several data sets stacked in order.
+        sig_samples: The number of permutations.
+        sig_blocklength: Short for `permute=Serial(sig_blocklength)`.
+        learner: As in `independence_test`.
+        options: Those of `CondIndTest`, such as `seed`.
     """
 
     measure = "nntests"
@@ -34,10 +47,16 @@ class NNTest(CondIndTest):
         statistic: StatisticLike = "auto",
         permute: Design | None = None,
         sig_samples: int = 999,
+        sig_blocklength: int | None = None,
+        learner: Any = None,
         **options: Any,
     ) -> None:
-        self._statistic, self._permute = statistic, permute
-        super().__init__(**{"significance": "shuffle_test", **options}, sig_samples=sig_samples)
+        if sig_blocklength is not None and permute is not None:
+            raise ValueError("sig_blocklength and permute both say how rows move; pass only one.")
+        self._permute = permute if sig_blocklength is None else Serial(sig_blocklength)
+        self._statistic, self._learner, self._fits = statistic, learner, FitCache()
+        options = {"significance": "shuffle_test", "sig_blocklength": sig_blocklength, **options}
+        super().__init__(**options, sig_samples=sig_samples)
 
     def get_dependence_measure(
         self, array: np.ndarray, xyz: np.ndarray, data_type: np.ndarray | None = None
@@ -52,16 +71,43 @@ class NNTest(CondIndTest):
         data_type: np.ndarray | None = None,
         return_null_dist: bool = False,
     ) -> Any:
+        variables = _variables(array, xyz, data_type)
         # PCMCI deals with autocorrelation itself, by conditioning on both variables' pasts.
-        with warnings.catch_warnings(action="ignore", category=SerialDependenceWarning):
+        quiet = warnings.catch_warnings(action="ignore", category=SerialDependenceWarning)
+        with quiet, self._fits.active():
             result = independence_test(
-                **_variables(array, xyz, data_type),
+                **variables,
+                learner=None if variables["given"] is None else self._learner,
                 statistic=self._statistic,
-                permute=self._permute,
+                permute=self._design(),
                 n_resamples=self.sig_samples,
+                extrapolate=True,
                 rng=self.random_state,
             )
         return (result.pvalue, result.null_distribution) if return_null_dist else result.pvalue
+
+    def get_model_selection_criterion(
+        self, j: int, parents: Sequence[tuple[int, int]], tau_max: int = 0
+    ) -> float:
+        """Akaike's criterion for predicting variable `j`, by which `pc_alpha=None` chooses."""
+        array, xyz, data_type = self.dataframe.construct_array(
+            X=[(j, 0)], Y=[(j, 0)], Z=parents, tau_max=tau_max, mask_type=self.mask_type
+        )
+        _, y, given = _variables(array, xyz, data_type).values()
+        return akaike_criterion(
+            *paired("raise", y=y, given=0 * array[0] if given is None else given)
+        )
+
+    def _design(self) -> Design | None:
+        """The design for the time steps that lags and masks have left in the current test."""
+        if self._permute is None or isinstance(self._permute, Serial) or self.dataframe is None:
+            return self._permute
+        lengths, used = self.dataframe.T, self.dataframe.use_indices_dataset_dict
+        starts = dict(zip(lengths, np.cumsum([0, *lengths.values()]), strict=False))
+        steps = np.concatenate([starts[key] + np.asarray(used[key], dtype=int) for key in used])
+        total = sum(lengths.values())
+        origin = Origin(pd.RangeIndex(total), False, np.ones(total, dtype=bool))
+        return on_subsets(self._permute, (origin,), "raise")(steps)
 
 
 def _variables(array: np.ndarray, xyz: np.ndarray, data_type: np.ndarray | None) -> dict[str, Any]:

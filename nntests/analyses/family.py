@@ -18,6 +18,7 @@ from ..inference.procedure import Procedure
 from ..inputs.checks import check_name, check_shares
 from ..kernels.threads import spans
 from ..resampling.engine import MOST_RESAMPLES
+from ..resampling.extrapolation import extrapolated, null_tail
 from ..resampling.result import TestResult
 
 CORRECTIONS = (
@@ -25,6 +26,7 @@ CORRECTIONS = (
     "simes-hochberg", "hommel",
 )  # fmt: skip
 FULL_STAGE = 999
+EXTRAPOLATED = "extrapolated from the tail of the null"
 _GLANCE, _GLANCE_CUT = 99, 0.2
 _GROWTH = 4
 _ENOUGH_HITS = 10
@@ -32,8 +34,8 @@ _ENOUGH_HITS = 10
 _FEW_TESTS = 30
 # Past this many arrangements in a stage, a result far beyond its null is extrapolated.
 _BUDGET = 2_000_000
-_TAIL = 40
-_TAIL_CAUTION = 3
+# A shared null stops at this many arrangements for each test, however small alpha is.
+_MOST_SHARED, _FEWEST_COUNTED = 2000, 50
 _TESTS_PER_JOB = 8
 
 
@@ -42,26 +44,17 @@ class Trial(NamedTuple):
 
     pvalue: float = np.nan
     statistic: float = np.nan
-    enumerated: bool = False
+    final: bool = False  # More arrangements would not change it.
     tail: np.ndarray = np.empty(0)
     error: str = ""
     n: int = 0
+    exact: bool = True
 
     @classmethod
     def of(cls, result: TestResult) -> Self:
         tail = null_tail(result.null_distribution)
-        return cls(result.pvalue, result.statistic, result.enumerated, tail, n=result.n)
-
-    def extrapolated(self) -> float:
-        """From an exponential tail, taken as heavier than it looks. Not if the null is lumpy."""
-        if len(np.unique(self.tail.round(6))) < _TAIL * 3 // 4:
-            return self.pvalue
-        scale = _TAIL_CAUTION * np.mean(self.tail[1:] - self.tail[0])
-        return self.pvalue * np.exp(-np.clip((self.statistic - self.tail[-1]) / scale, 0, 600))
-
-
-def null_tail(null: np.ndarray) -> np.ndarray:
-    return np.sort(null)[-_TAIL:].copy()
+        final = result.enumerated or not result.exact
+        return cls(result.pvalue, result.statistic, final, tail, n=result.n, exact=result.exact)
 
 
 Test = Callable[[int], TestResult]
@@ -114,12 +107,15 @@ class Family:
         return adjusted
 
     def settle(self, stage: Stage, costs: np.ndarray) -> pd.DataFrame:
-        """A row for each test: pvalue, statistic, n, approximate and note.
+        """A row for each test: pvalue, statistic, n, approximate, note and at_floor.
 
         `stage(chosen, resamples)` tries some tests. A test costs 1 if it has a null of its own, and
         0 if it shares one.
         """
-        trials, extrapolated = [Trial()] * len(costs), np.zeros(len(costs), dtype=bool)
+        trials, (estimated, at_floor) = (
+            [Trial()] * len(costs),
+            np.zeros((2, len(costs)), dtype=bool),
+        )
         pvalues, unsettled = np.full(len(costs), np.nan), np.ones(len(costs), dtype=bool)
         resamples = _GLANCE if costs.sum() > _FEW_TESTS else FULL_STAGE
         while unsettled.any():
@@ -127,31 +123,37 @@ class Family:
             cut = _GLANCE_CUT if resamples == _GLANCE else _ENOUGH_HITS / (resamples + 1)
             for place, trial in zip(chosen, stage(chosen, resamples), strict=True):
                 trials[place], pvalues[place] = trial, trial.pvalue
-                unsettled[place] = trial.pvalue <= cut and not trial.enumerated
+                unsettled[place] = trial.pvalue <= cut and not trial.final
+                at_floor[place] = trial.exact and trial.pvalue < 1.5 / min(
+                    resamples, MOST_RESAMPLES
+                )
             if resamples == _GLANCE:
                 resamples = FULL_STAGE
                 continue
-            if self._can_reject(pvalues, resamples):
+            most = _MOST_SHARED * max(len(costs), _FEWEST_COUNTED)
+            if resamples > most or self._can_reject(pvalues, resamples):
                 break
             exhausted = resamples >= MOST_RESAMPLES
             resamples = _GROWTH * (resamples + 1) - 1
             if costs[unsettled].sum() * resamples > _BUDGET:
                 for place in np.flatnonzero(unsettled & (costs > 0)):
-                    estimate = trials[place].extrapolated()
+                    trial = trials[place]
+                    estimate = extrapolated(trial.pvalue, trial.statistic, trial.tail)
                     if estimate < min(self.alpha / len(costs) / 100, pvalues[place]):
-                        pvalues[place], extrapolated[place] = estimate, True
-                    unsettled[place] = not (extrapolated[place] or exhausted)
+                        pvalues[place], estimated[place] = estimate, True
+                    unsettled[place] = not (estimated[place] or exhausted)
         notes = [
-            "extrapolated from the tail of the null" if far else trial.error
-            for trial, far in zip(trials, extrapolated, strict=True)
+            EXTRAPOLATED if far else trial.error or "adjusted by regression" * (not trial.exact)
+            for trial, far in zip(trials, estimated, strict=True)
         ]
         return pd.DataFrame(
             {
                 "pvalue": pvalues,
                 "statistic": [trial.statistic for trial in trials],
                 "n": [trial.n for trial in trials],
-                "approximate": extrapolated,
+                "approximate": estimated | [not trial.exact for trial in trials],
                 "note": notes,
+                "at_floor": at_floor & ~estimated,
             }
         )
 

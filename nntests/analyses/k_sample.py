@@ -10,10 +10,12 @@ import numpy as np
 import pandas as pd
 from pandas.api.typing import DataFrameGroupBy, SeriesGroupBy
 
+from ..inference.conditional import Conditional
 from ..inference.missing import propagates
 from ..inference.permutation_tests import Seed
 from ..inference.procedure import Procedure
-from ..inputs.door import NanPolicy, pooled
+from ..inputs.confounded import pooled_with_given
+from ..inputs.door import NanPolicy, Variable
 from ..inputs.problems import sample_labels
 from ..kernels.threads import running
 from ..resampling.designs import Design, on_subsets
@@ -44,6 +46,8 @@ class KSampleResult(TestResult):
 @propagates(KSampleResult.undefined)
 def k_sample_test(
     *samples: Any,
+    given: Any = None,
+    learner: Any = None,
     statistic: StatisticLike = "auto",
     permute: Design | None = None,
     alpha: float = 0.05,
@@ -59,24 +63,29 @@ def k_sample_test(
     Samples are numbered from 0, or named if they are given as one dict or one pandas `groupby`.
     A statistic for two samples compares each sample with the rest; a function of `*samples` gets
     them all. `alpha` is the family-wise error of `pairs`, which get as many permutations as the
-    correction needs. The other options are those of `two_sample_test`.
+    correction needs. `given` has the confounders of each sample: a tuple in the samples' order, or
+    a dict or `groupby` with their names. The other options are those of `two_sample_test`.
     """
     named, family = _named(samples), Family("holm", alpha)
     names, chosen = list(named), two_sample_statistic(statistic)
     procedure = Procedure(for_samples(chosen, names), permute, n_resamples, nan_policy, scale)
-    variable, sizes = pooled(nan_policy, **{f"sample {name!r}": named[name] for name in names})
+    test = Conditional.checked(procedure, given, learner)
+    variable, sizes, confounders = pooled_with_given(
+        nan_policy, {f"sample {name!r}": named[name] for name in names}, _in_order(given, names)
+    )
     generator, labels = np.random.default_rng(rng), sample_labels(sizes)
     with running(n_jobs, progress):
-        overall = procedure.compare(variable, sizes, generator, f"{len(names)}-sample")
+        overall = test.compare(variable, sizes, confounders, generator, f"{len(names)}-sample")
     pairs = list(itertools.combinations(range(len(names)), 2))
-    table = pd.DataFrame({"pvalue": [overall.pvalue], "approximate": False, "note": ""})
+    table = pd.DataFrame({"pvalue": [overall.pvalue], "approximate": not overall.exact, "note": ""})
     if len(names) > 2:
         design_for, tests = on_subsets(permute, variable.origins, nan_policy), []
         for pair in pairs:
             rows = np.flatnonzero(np.isin(labels, pair))
             alone = replace(procedure, statistic=chosen, permute=design_for(rows))
             data = variable.rows(rows), tuple(sizes[sample] for sample in pair)
-            tests.append(seeded(Procedure.compare, alone, int(generator.integers(2**62)), *data))
+            rest = confounders and confounders.rows(rows), learner
+            tests.append(seeded(_compare, alone, int(generator.integers(2**62)), *data, *rest))
         # Nothing says that a user's statistic is safe to call from several threads.
         threads = n_jobs if type(chosen) in TWO_SAMPLE.values() else 1
         table = family.settle_each(tests, Workers(threads, progress, brief=True))
@@ -90,6 +99,26 @@ def k_sample_test(
         reject=adjusted <= alpha,
     )
     return KSampleResult(**vars(overall), pairs=table[_PAIR_COLUMNS])
+
+
+def _compare(
+    procedure: Procedure,
+    pooled: Variable,
+    sizes: tuple[int, ...],
+    given: Variable | None,
+    learner: Any,
+    rng: np.random.Generator,
+) -> TestResult:
+    return Conditional(procedure, learner).compare(pooled, sizes, given, rng)
+
+
+def _in_order(given: Any, names: list[Hashable]) -> Any:
+    if not isinstance(given, Mapping | DataFrameGroupBy | SeriesGroupBy):
+        return given
+    named = _named((given,))
+    if set(named) != set(names):
+        raise ValueError(f"given must name the samples {names}, not {list(named)}.")
+    return [named[name] for name in names]
 
 
 def _named(samples: tuple[Any, ...]) -> dict[Hashable, Any]:

@@ -9,8 +9,9 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 import pandas as pd
 
+from ..conditioning.cache import FitCache
 from ..display import Table
-from ..inference.conditioning import is_discrete
+from ..inference.conditional import Conditional
 from ..inference.permutation_tests import Seed
 from ..inference.procedure import Procedure
 from ..inputs.door import Origin, Variable
@@ -23,7 +24,7 @@ from ..resampling.result import TestResult
 from ..resampling.serial import warn_if_columns_are_serial
 from ..statistics.default import MOST_ROWS, Auto
 from ..statistics.estimators import ksg_information
-from .family import FULL_STAGE, Family, Test, Trial, Workers, seeded
+from .family import EXTRAPOLATED, FULL_STAGE, Family, Test, Trial, Workers, seeded
 from .shared_null import Ranked, SharedPair, shared_trials
 
 MOST_PAIRS = 2_000_000
@@ -51,8 +52,10 @@ def screen(
     *,
     target: Any = None,
     given: Any = None,
+    learner: Any = None,
     correction: str | None = "fdr_bh",
     alpha: float = 0.05,
+    extrapolate: bool = False,
     permute: Design | None = None,
     rng: Seed = None,
     n_jobs: int | None = None,
@@ -67,8 +70,11 @@ def screen(
         frame: A table of any mix of numbers, text, categories and dates.
         target: A column's name, several names, or data for the same rows.
         given: Confounders, named or passed in the same ways.
+        learner: A scikit-learn regressor that helps to adjust for `given`.
         correction: A method of statsmodels' `multipletests`, such as "holm", or None.
         alpha: The false discovery rate, or the family-wise error, to hold.
+        extrapolate: Whether to estimate how small a p-value is that no permutation reached, even
+            if the correction does not need it.
         permute: `Within`, `Clusters` or `Serial`, if the rows are not independent.
         rng: A seed or generator. One seed gives one table, for any `n_jobs`.
         n_jobs: Workers; by default all cores.
@@ -80,6 +86,7 @@ def screen(
         why, or why the pair was not tested. Such a pair does not count in the correction.
     """
     family, table = Family(correction, alpha), read("frame", frame)
+    test = Conditional.checked(Procedure(Auto(), None, FULL_STAGE, "omit"), given, learner)
     if not table.frame.columns.is_unique:
         repeated = table.frame.columns[table.frame.columns.duplicated()].tolist()[0]
         raise ValueError(f"frame has several columns named {repeated!r}; rename them.")
@@ -97,14 +104,13 @@ def screen(
     jobs = [(pairs[part], condition) for part in spans(len(pairs), _PAIRS_PER_JOB)]
     result = pd.DataFrame(
         [row for part in workers.run(_describe, jobs, "estimates") for row in part],
-        columns=["n", "mutual_information", "pvalue", "approximate", "note"],
+        columns=["n", "mutual_information", "pvalue", "note"],
     )
     places = np.flatnonzero(result["note"] == "")
-    tests = _Tests(
-        [pairs[place] for place in places], condition, on_subsets(permute, (origin,), "omit")
-    )
-    tested = tests.settle(family, workers, np.random.default_rng(rng), permute).set_axis(places)
-    return _assembled(pairs, result, tested, family)
+    design_for = on_subsets(permute, (origin,), "omit")
+    tests = _Tests([pairs[place] for place in places], condition, design_for, test)
+    tested = tests.settle(family, workers, np.random.default_rng(rng), permute, extrapolate)
+    return _assembled(pairs, result, tested.set_axis(places), family)
 
 
 def _pairs(frame: pd.DataFrame, targets: pd.DataFrame | None) -> list[tuple[_Column, _Column]]:
@@ -142,27 +148,33 @@ def _describe(job: tuple[list[tuple[_Column, _Column]], Variable | None]) -> lis
 
 
 def _describe_pair(x: _Column, y: _Column, condition: Variable | None) -> tuple:
-    """n, mutual information, any p-value that needs no test, approximate, and what bars a test."""
+    """n, mutual information, any p-value that needs no test, and what bars a test."""
     for column in (x, y):
         if isinstance(column.data, str):
-            return 0, np.nan, np.nan, False, column.data
+            return 0, np.nan, np.nan, column.data
     variables, rows = _complete(x.data, y.data, condition)
     if len(rows) < _FEWEST_ROWS:
-        return len(rows), np.nan, np.nan, False, f"only {len(rows)} rows are complete."
+        return len(rows), np.nan, np.nan, f"only {len(rows)} rows are complete."
     first, second, *rest = (locate(variable, True) for variable in variables)
     for column, points in ((x, first), (y, second)):
         if not points.dimension:
-            return len(rows), 0.0, 1.0, False, f"column {column.name!r} is constant."
+            return len(rows), 0.0, 1.0, f"column {column.name!r} is constant."
     given = rest[0] if rest else Points.none(len(rows))
-    approximate = bool(rest) and not is_discrete(given, np.zeros(len(rows)))
-    return len(rows), ksg_information(first, second, given, None), np.nan, approximate, ""
+    return len(rows), ksg_information(first, second, given, None), np.nan, ""
 
 
 def _relate(
-    procedure: Procedure, data: tuple[Any, ...], design_for: Any, rng: np.random.Generator
+    procedure: Procedure,
+    test: Conditional,
+    data: tuple[Any, ...],
+    design_for: Any,
+    fits: FitCache,
+    rng: np.random.Generator,
 ) -> TestResult:
     variables, rows = _complete(*data)
-    return replace(procedure, permute=design_for(rows)).relate(variables, rng)
+    procedure = replace(procedure, permute=design_for(rows))
+    with fits.active():
+        return replace(test, procedure=procedure).relate(variables, rng)
 
 
 @dataclass(frozen=True)
@@ -170,18 +182,24 @@ class _Tests:
     pairs: list[tuple[_Column, _Column]]
     condition: Variable | None
     design_for: Callable[[np.ndarray], Design | None]
+    test: Conditional
 
     def settle(
-        self, family: Family, workers: Workers, rng: np.random.Generator, permute: Design | None
+        self,
+        family: Family,
+        workers: Workers,
+        rng: np.random.Generator,
+        permute: Design | None,
+        extrapolate: bool,
     ) -> pd.DataFrame:
         seed, *seeds = rng.integers(2**62, size=len(self.pairs) + 1).tolist()
         shared = self._sharing(rng) if self.condition is None and permute is None else {}
-        procedure = Procedure(Auto(), None, FULL_STAGE, "omit")
+        fits = FitCache()
 
-        def alone(place: int) -> Test:
+        def alone(place: int, test: Conditional = self.test) -> Test:
             x, y = self.pairs[place]
             data = x.data, y.data, self.condition
-            return seeded(_relate, procedure, seeds[place], data, self.design_for)
+            return seeded(_relate, test.procedure, seeds[place], test, data, self.design_for, fits)
 
         def stage(chosen: np.ndarray, resamples: int) -> list[Trial]:
             together = [shared[place] for place in chosen if place in shared]
@@ -190,7 +208,18 @@ class _Tests:
             second = iter(workers.trials(apart, resamples))
             return [next(first if place in shared else second) for place in chosen]
 
-        return family.settle(stage, np.array([p not in shared for p in range(len(self.pairs))]))
+        table = family.settle(stage, np.array([p not in shared for p in range(len(self.pairs))]))
+        wanted = extrapolate | (family.adjusted(table["pvalue"].to_numpy()) > family.alpha)
+        places = np.flatnonzero(table["at_floor"] & wanted).tolist()
+        finer = [alone(place, replace(self.test, extrapolate=True)) for place in places]
+        for place, trial in zip(places, workers.trials(finer, FULL_STAGE), strict=True):
+            if not trial.exact and trial.pvalue < table.at[place, "pvalue"]:
+                table.loc[place, ["pvalue", "approximate", "note"]] = (
+                    trial.pvalue,
+                    True,
+                    EXTRAPOLATED,
+                )
+        return table
 
     def _sharing(self, rng: np.random.Generator) -> dict[int, SharedPair]:
         columns: dict[int, Any] = {id(data): data for pair in self.pairs for _, data in pair}
@@ -221,8 +250,8 @@ def _assembled(
             "adjusted_pvalue": adjusted,
             "reject": adjusted <= family.alpha,
             "statistic": tested["statistic"],
-            "approximate": result["approximate"] | tested["approximate"].eq(True),
-            "note": note.mask(result["approximate"] & (note == ""), "given is continuous"),
+            "approximate": tested["approximate"].eq(True),
+            "note": note,
         }
     )
     return table.sort_values(

@@ -37,7 +37,7 @@ class Hypothesis:
 
     @cached_property
     def _smoother(self) -> Smoother:
-        return Smoother(self.cause[None], np.empty((0, len(self.cause))))
+        return Smoother(self.cause)
 
     @cached_property
     def residuals(self) -> np.ndarray:

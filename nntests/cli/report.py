@@ -37,7 +37,9 @@ class Report(NamedTuple):
 
 
 def fields_of(result: Any) -> dict[str, Any]:
-    return {field.name: getattr(result, field.name) for field in dataclasses.fields(result)}
+    """All but a test's residuals, which are as long as the data."""
+    names = (field.name for field in dataclasses.fields(result) if field.name != "residuals")
+    return {name: getattr(result, name) for name in names}
 
 
 def show(table: pd.DataFrame) -> str:

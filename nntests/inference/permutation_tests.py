@@ -4,11 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from ..inputs.door import NanPolicy, paired, pooled
+from ..inputs.confounded import pooled_with_given
+from ..inputs.door import NanPolicy, paired
 from ..kernels.threads import running
 from ..resampling.designs import Design
 from ..resampling.result import TestResult
 from ..statistics.lookup import StatisticLike, independence_statistic, two_sample_statistic
+from .conditional import Conditional
 from .missing import propagates
 from .procedure import Procedure
 
@@ -20,6 +22,8 @@ def two_sample_test(
     x: Any,
     y: Any,
     *,
+    given: Any = None,
+    learner: Any = None,
     statistic: StatisticLike = "auto",
     permute: Design | None = None,
     n_resamples: int = 999,
@@ -34,6 +38,9 @@ def two_sample_test(
     Args:
         x: A sample, with one observation in each row.
         y: Another, with the same columns. Tables' columns are matched by name.
+        given: Confounders, as a tuple `(z_of_x, z_of_y)`. The test then asks whether the samples
+            differ among rows with the same confounders; see `independence_test`.
+        learner: A scikit-learn regressor that helps to adjust for `given`.
         statistic: "auto"; `KL`, `MMD` or `Energy`, or its lower-case name; or a function of two
             arrays that is large when they differ.
         permute: `Within`, `Clusters` or `Serial`, if the rows are not independent.
@@ -45,8 +52,10 @@ def two_sample_test(
         progress: Whether to show a bar; by default for long runs in a terminal or notebook.
     """
     procedure = Procedure(two_sample_statistic(statistic), permute, n_resamples, nan_policy, scale)
+    test = Conditional.checked(procedure, given, learner)
     with running(n_jobs, progress):
-        return procedure.compare(*pooled(nan_policy, x=x, y=y), np.random.default_rng(rng))
+        data = pooled_with_given(nan_policy, {"x": x, "y": y}, given)
+        return test.compare(*data, np.random.default_rng(rng))
 
 
 @propagates(TestResult.undefined)
@@ -55,9 +64,11 @@ def independence_test(
     y: Any,
     *,
     given: Any = None,
+    learner: Any = None,
     statistic: StatisticLike = "auto",
     permute: Design | None = None,
     n_resamples: int = 999,
+    extrapolate: bool = False,
     rng: Seed = None,
     nan_policy: NanPolicy = "raise",
     scale: bool = True,
@@ -71,15 +82,20 @@ def independence_test(
     function of two arrays that is large under dependence. The other options are those of
     `two_sample_test`.
 
-    With `given`, the null is that x and y are independent at each value of those columns. That
-    test is exact if they are categorical. Otherwise it is approximate: x and y are regressed on
-    them, and what is left is rearranged among rows with nearly the same values.
+    With `given`, the null is that x and y are independent at each value of those columns. If they
+    are discrete, rows are rearranged among those with the same values, and the test is exact.
+    Otherwise curves in x and in y are regressed on them, and the test is of the covariances of
+    what is left. That test is approximate, uses no random numbers, and takes only the default
+    statistic. `learner` is any scikit-learn regressor, whose cross-fitted predictions join the
+    built-in regression.
+
+    A permutation test's smallest p-value is 1 / (n_resamples + 1). With `extrapolate`, a p-value
+    at that floor is replaced by a cautious estimate below it, and the result is not `exact`.
     """
     procedure = Procedure(
         independence_statistic(statistic), permute, n_resamples, nan_policy, scale
     )
     condition = {} if given is None else {"given": given}
+    test = Conditional.checked(procedure, given, learner, extrapolate)
     with running(n_jobs, progress):
-        return procedure.relate(
-            paired(nan_policy, x=x, y=y, **condition), np.random.default_rng(rng)
-        )
+        return test.relate(paired(nan_policy, x=x, y=y, **condition), np.random.default_rng(rng))

@@ -30,6 +30,8 @@ class Argument:
 
 def read(name: str, data: Any) -> Argument:
     """Accept an array, a list, a sparse matrix, a mapping of columns, or any library's table."""
+    if isinstance(data, Argument):
+        return data
     labelled_rows = isinstance(data, pd.DataFrame | pd.Series)
     data = unpack(name, data)
     if isinstance(data, Mapping):

@@ -30,7 +30,7 @@ class Samples:
 class Pair:
     """Two variables. A permutation p pairs row i of x with row p[i] of y.
 
-    In a conditional test x and y are what `given` leaves unexplained.
+    In a conditional test the `strata` are the rows that share their values of `given`.
     """
 
     raw_x: Variable

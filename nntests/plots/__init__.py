@@ -19,7 +19,7 @@ from ..studies.power import PowerTable
 from ..studies.sample_size import SampleSize
 from . import analyses, causal, evidence, studies
 
-_EVIDENCE = {"null": evidence.null, "scales": evidence.scales}
+_EVIDENCE = {"null": evidence.null, "scales": evidence.scales, "adjusted": evidence.adjusted}
 # The first kind is the default.
 _KINDS: dict[type, dict[str, Callable[[Any, Axes], None]]] = {
     KSampleResult: {**_EVIDENCE, "pairs": analyses.pairs},

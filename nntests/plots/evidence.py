@@ -1,12 +1,14 @@
 """Pictures of one test."""
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
 from ..resampling.result import TestResult
-from .style import MARKED, QUIET, bars, require, title
+from .style import MARKED, PLAIN, QUIET, bars, require, title
 
 _MOST_COMPONENTS = 45
+_MOST_POINTS, _BINS = 5000, 12
 
 
 def null(result: TestResult, ax: Axes) -> None:
@@ -17,9 +19,10 @@ def null(result: TestResult, ax: Axes) -> None:
     # A null that is narrow beside the observed value still needs bars wide enough to see.
     width = max(np.ptp(values) / 30, span / 120)
     edges = values.min() + width * np.arange(-0.5, np.ptp(values) / width + 1)
-    ax.hist(values, edges.tolist(), color=QUIET, label=f"{len(values):,} arrangements")
+    label = f"{len(values):,} arrangements" if result.exact else "under the null"
+    ax.hist(values, edges.tolist(), color=QUIET, label=label)
     ax.axvline(result.statistic, color=MARKED, label=f"observed, p = {result.pvalue:.3g}")
-    ax.set(xlabel="statistic", ylabel="arrangements")
+    ax.set(xlabel="statistic", ylabel="arrangements" if result.exact else "count")
     ax.legend(fontsize="small")
     title(ax, result.method)
 
@@ -32,3 +35,26 @@ def scales(result: TestResult, ax: Axes) -> None:
     bars(ax, scores.index, scores.to_list(), scores.index == result.strongest)
     ax.set_xlabel("evidence: about -log of the tail probability")
     title(ax, f"Evidence by scale; together, p = {result.pvalue:.3g}")
+
+
+def adjusted(result: TestResult, ax: Axes) -> None:
+    """One variable against the other, after the confounders are taken out of both."""
+    if result.residuals is None or result.explained is None:
+        raise ValueError('Only a test with given= has a plot of the kind "adjusted".')
+    (x_name, x), (y_name, y) = result.residuals.items()
+    shown = slice(None, None, 1 + len(x) // _MOST_POINTS)
+    by_sample = x_name == "sample"
+    jitter = np.random.default_rng(0).uniform(-0.2, 0.2, len(x)) * by_sample
+    ax.scatter((x + jitter)[shown], y[shown], s=8, color=PLAIN, alpha=0.4, linewidths=0)
+    bins = x if by_sample else pd.qcut(x.rank(method="first"), min(_BINS, len(x)), labels=False)
+    means = result.residuals.groupby(bins.to_numpy()).mean()
+    ax.plot(means[x_name], means[y_name], "o-", color=MARKED, label="means")
+    x_label, y_label = (
+        f"{name}, less the {share:.0%} that is explained"
+        for name, share in result.explained.items()
+    )
+    ax.set(xlabel="sample" if by_sample else x_label, ylabel=y_label)
+    if by_sample:
+        ax.set_xticks(means.index)
+    ax.legend(fontsize="small")
+    title(ax, f"After adjustment, p = {result.pvalue:.3g}")

@@ -18,6 +18,7 @@ class TestResult(Shown):
             combined score of its components.
         pvalue: The share of arrangements, the observed one included, at least as extreme.
         null_distribution: `statistic` for each random arrangement, or for all if `enumerated`.
+            A test given continuous columns rearranges nothing, and has its null's quantiles here.
         components: One row for each scale, with its own `value`, a `score` that is roughly
             minus the log of its tail probability, and the `pvalue` that it would have alone, which
             is not adjusted for the other rows.
@@ -26,6 +27,10 @@ class TestResult(Shown):
         n: The rows that were used, over all samples.
         exact: Whether the level holds at any sample size. It is False where `pvalue` rests on a
             fitted model or an approximation.
+        explained: In a test with `given`, the share of each variable's variance that the
+            confounders explain, from 0 to 1. For several columns it is their mean.
+        residuals: In a test with `given`, what is left of both variables after adjustment, in
+            standard deviations. Of several columns, these are the two that correlate most.
     """
 
     statistic: float
@@ -37,6 +42,8 @@ class TestResult(Shown):
     n: int
     _: KW_ONLY
     exact: bool = True
+    explained: dict[str, float] | None = None
+    residuals: pd.DataFrame | None = None
 
     __test__: ClassVar[bool] = False  # Or pytest would collect it from users' test files.
 
@@ -57,12 +64,20 @@ class TestResult(Shown):
     def _tables(self) -> list[pd.DataFrame]:
         several = len(self.components) > 1
         strongest = [self.components.nlargest(5, "score")] if several else []
-        return [fields_table(self, "method", "n", "statistic", "pvalue"), *strongest]
+        shares = {f"{name} explained": share for name, share in (self.explained or {}).items()}
+        return [
+            fields_table(self, "method", "n", "statistic", "pvalue").assign(**shares),
+            *strongest,
+        ]
 
     def __repr__(self) -> str:
         draws = f"{'all ' * self.enumerated}{len(self.null_distribution)} arrangements"
         strongest = f", strongest={self.strongest!r}" if len(self.components) > 1 else ""
+        shares = ", ".join(
+            f"{name!r}: {share:.2f}" for name, share in (self.explained or {}).items()
+        )
         return (
             f"{type(self).__name__}(statistic={self.statistic:.4g}, pvalue={self.pvalue:.4g}"
-            f"{strongest}, method='{self.method}, {draws}')"
+            f"{strongest}{f', explained={{{shares}}}' * bool(shares)}, "
+            f"method='{self.method}, {draws if self.exact else 'approximate'}')"
         )

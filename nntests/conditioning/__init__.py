@@ -1,0 +1,1 @@
+"""Holds confounders fixed: exactly where they are discrete, and otherwise by regression."""

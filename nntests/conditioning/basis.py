@@ -1,0 +1,66 @@
+"""Least squares on a set of functions that can grow. Arrays hold one function in each row."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+# A function that keeps less than this share of its squared length is in the span already.
+NEGLIGIBLE = 1e-10
+
+
+@dataclass(frozen=True)
+class Basis:
+    """A mean for each of the `groups`, and orthonormal `vectors` that have mean zero in each.
+
+    Subtracting group means costs the same for thousands of groups as for one.
+    """
+
+    groups: np.ndarray
+    vectors: np.ndarray
+
+    @classmethod
+    def of_groups(cls, codes: np.ndarray) -> Self:
+        return cls(np.unique(codes, return_inverse=True)[1], np.empty((0, len(codes))))
+
+    @classmethod
+    def constant(cls, rows: int) -> Self:
+        return cls(np.zeros(rows, dtype=np.intp), np.empty((0, rows)))
+
+    @cached_property
+    def group_sizes(self) -> np.ndarray:
+        return np.bincount(self.groups)
+
+    @property
+    def rank(self) -> int:
+        return len(self.group_sizes) + len(self.vectors)
+
+    @property
+    def leverages(self) -> np.ndarray:
+        return 1 / self.group_sizes[self.groups] + np.einsum("ki,ki->i", self.vectors, self.vectors)
+
+    def residuals(self, functions: np.ndarray) -> np.ndarray:
+        if len(self.group_sizes) == 1:
+            centred = functions - functions.mean(axis=-1, keepdims=True, dtype=float)
+        else:
+            rows = np.arange(len(self.groups) + 1)
+            shares = sparse.csc_array((1 / self.group_sizes[self.groups], self.groups, rows))
+            centred = functions - (shares @ functions.T.astype(float))[self.groups].T
+        centred -= centred @ self.vectors.T @ self.vectors
+        return centred
+
+    def extended(self, functions: np.ndarray, most: int | None = None) -> Self:
+        """With the span of `functions` added, or only its `most` principal directions."""
+        if not len(functions):
+            return self
+        lengths = np.linalg.norm(functions, axis=1, keepdims=True)
+        new = functions / np.where(lengths > 0, lengths, 1)
+        # The second pass removes the rounding error that the first one magnified.
+        for _ in range(2):
+            new = self.residuals(new)
+            variances, axes = np.linalg.eigh(new @ new.T)
+            kept = np.flatnonzero(variances > NEGLIGIBLE)[::-1][:most]
+            new = (axes[:, kept] / np.sqrt(variances[kept])).T @ new
+        return replace(self, vectors=np.vstack([self.vectors, new]))

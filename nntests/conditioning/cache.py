@@ -1,0 +1,48 @@
+"""Lets the many tests of a search or a screen share their regressions."""
+
+import hashlib
+from collections import OrderedDict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+import numpy as np
+
+from .residuals import Adjusted
+
+_MOST_BYTES, _FEWEST_FITS = 2**28, 4
+_active: ContextVar["FitCache | None"] = ContextVar("nntests_fits", default=None)
+
+
+class FitCache:
+    """The most recently used fits. All tests that share one must use the same learner."""
+
+    def __init__(self) -> None:
+        self._fits: OrderedDict[bytes, Adjusted] = OrderedDict()
+        self._bytes = 0
+
+    @contextmanager
+    def active(self) -> Iterator[None]:
+        token = _active.set(self)
+        try:
+            yield
+        finally:
+            _active.reset(token)
+
+    def get(self, key: bytes, make: Callable[[], Adjusted]) -> Adjusted:
+        new = key not in self._fits
+        self._fits[key] = found = self._fits.pop(key, None) or make()
+        self._bytes += found.nbytes * new
+        while self._bytes > _MOST_BYTES and len(self._fits) > _FEWEST_FITS:
+            self._bytes -= self._fits.popitem(last=False)[1].nbytes
+        return found
+
+
+def cached(make: Callable[[], Adjusted], *inputs: np.ndarray) -> Adjusted:
+    """The fit that these inputs gave before, if a cache is active and has it."""
+    if (cache := _active.get()) is None:
+        return make()
+    digest = hashlib.blake2b()
+    for array in inputs:
+        digest.update(repr(array.shape).encode() + array.tobytes())
+    return cache.get(digest.digest(), make)

@@ -1,0 +1,128 @@
+"""Whether the residuals of x and y still vary together.
+
+If x and y are independent given z, the residual of any function of x and z is uncorrelated with
+that of any function of y and z (Daudin, 1980). Each component below sums the squared z-scores of
+some such products, as the generalised covariance measure does for one (Shah and Peters, 2020).
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import log_ndtr
+
+from .basis import Basis
+from .covariates import Covariates
+from .products import Curves, Products, Scores
+from .residuals import Adjusted
+from .selection import MOST_FUNCTIONS
+from .tails import log_tail
+
+_MOST_PRODUCTS = 256
+_MOST_MODIFIERS, _MODIFIERS_PER_COLUMN = 64, 12
+_PAIR_WEIGHT = 0.3
+
+
+class Component(NamedTuple):
+    """Products of curves in x and y of these degrees, times curves in z up to `z_degree`."""
+
+    name: str
+    weight: float
+    x_degrees: range
+    y_degrees: range
+    z_degree: int = 0
+
+
+_LINE, _SQUARE, _CURVES, _WAVES = range(1, 2), range(2, 3), range(3, 9), range(9, 17)
+COMPONENTS = (
+    Component("trend", 0.60, _LINE, _LINE),
+    Component("y on x squared", 0.05, _SQUARE, _LINE),
+    Component("x on y squared", 0.05, _LINE, _SQUARE),
+    Component("y on a curve in x", 0.04, _CURVES, _LINE),
+    Component("x on a curve in y", 0.04, _LINE, _CURVES),
+    Component("y on a wave in x", 0.01, _WAVES, _LINE),
+    Component("x on a wave in y", 0.01, _LINE, _WAVES),
+    Component("spreads", 0.04, _SQUARE, _SQUARE),
+    Component("shapes", 0.03, range(2, 6), range(2, 6)),
+    Component("trend that changes with given", 0.10, _LINE, _LINE, 1),
+    Component("trend that bends with given", 0.03, _LINE, _LINE, 3),
+)
+
+
+def covariance_components(
+    x: Sequence[Adjusted], y: Sequence[Adjusted], z: Covariates, units: np.ndarray | None, sign: int
+) -> pd.DataFrame:
+    """The `value`, `score` (minus the log of its p-value) and `weight` of each component.
+
+    A `sign` of +1 or -1 asks only whether the trend of one column in another has that sign.
+    """
+    # With the terms of both fits taken out of both, what one fit missed the other may have caught.
+    room = min(2 * MOST_FUNCTIONS, (len(z.given) - z.linear.rank) * 2 // 3)
+    basis = z.linear.extended(np.vstack([column.vectors for column in (*x, *y)]), room)
+    (x_curves, x_degrees), (y_curves, y_degrees) = _curves(x, basis), _curves(y, basis)
+    products, rows = Products(basis, units), {}
+    for component in COMPONENTS[: 1 if sign else None]:
+        first = x_curves.chosen(np.isin(x_degrees, component.x_degrees))
+        second = y_curves.chosen(np.isin(y_degrees, component.y_degrees))
+        modifiers = _modifiers(z, component.z_degree)
+        if len(first.values) and len(second.values) and len(modifiers):
+            few = _fewer(first, second, _MOST_PRODUCTS // len(modifiers), basis)
+            if len((scores := products.scores(*few, modifiers)).values):
+                evidence = _one_sided(scores, sign) if sign else _sum_of_squares(scores)
+                rows[component.name] = (*evidence, component.weight)
+    if len(x) * len(y) > 1 and rows:
+        pair = x_curves.chosen(x_degrees <= 2), y_curves.chosen(y_degrees <= 2)
+        scores = products.scores(*pair, _modifiers(z, 0), jointly=False)
+        rows["strongest pair of columns"] = (*_largest(scores), _PAIR_WEIGHT)
+    table = pd.DataFrame.from_dict(rows, "index", float, ["value", "score", "weight"])
+    return table.rename_axis("component")
+
+
+def _curves(columns: Sequence[Adjusted], basis: Basis) -> tuple[Curves, np.ndarray]:
+    """The curves of all columns that still vary, and their degrees."""
+    before = np.vstack([column.residuals for column in columns])
+    values = basis.residuals(before)
+    degrees = np.concatenate([np.arange(len(column.residuals)) + 1 for column in columns])
+    shares = np.concatenate([column.unlearnt for column in columns])
+    variances = np.mean(values**2, axis=1)
+    varies = variances > 1e-10 * np.mean(before**2, axis=1)
+    return Curves.of(values[varies], np.sqrt(shares * variances)[varies], basis), degrees[varies]
+
+
+def _fewer(x: Curves, y: Curves, most: int, basis: Basis) -> tuple[Curves, Curves]:
+    """At most `most` pairs of curves. Room that one side does not need goes to the other."""
+    even = int(np.sqrt(most))
+    return (
+        x.principal(max(even, most // len(y.values)), basis),
+        y.principal(max(even, most // len(x.values)), basis),
+    )
+
+
+def _modifiers(z: Covariates, degree: int) -> np.ndarray:
+    """Functions of z by which the strength of a trend may change."""
+    if degree == 0:
+        return np.ones((1, len(z.given)))
+    blocks = [axis.curves(degree)[:_MODIFIERS_PER_COLUMN] for axis in z.rank_axes]
+    functions = np.vstack([np.empty((0, len(z.given))), *blocks])
+    if len(functions) <= _MOST_MODIFIERS:
+        return functions
+    leading = Basis.constant(len(z.given)).extended(functions, _MOST_MODIFIERS)
+    return leading.vectors * np.sqrt(len(z.given))
+
+
+def _sum_of_squares(scores: Scores) -> tuple[float, float]:
+    total = scores.values @ scores.values
+    variances = np.maximum(np.linalg.eigvalsh(scores.correlations), 0)
+    return total, -log_tail(total, variances, np.sqrt(np.mean(scores.biases**2)))
+
+
+def _one_sided(scores: Scores, sign: int) -> tuple[float, float]:
+    return scores.values[0], -log_ndtr(scores.biases[0] - sign * scores.values[0])
+
+
+def _largest(scores: Scores) -> tuple[float, float]:
+    """With Bonferroni's correction."""
+    sizes = np.abs(scores.values)
+    logs = np.logaddexp(log_ndtr(scores.biases - sizes), log_ndtr(-scores.biases - sizes))
+    return sizes[logs.argmin()] ** 2, max(0, -logs.min() - np.log(len(logs)))

@@ -1,0 +1,99 @@
+"""Sums of products of residuals, as z-scores that allow for unequal variances and related rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from ..kernels.threads import spans
+from .basis import Basis
+
+_CHUNK_CELLS = 2**21
+# The sandwich variance is noisy, and the larger of two noisy estimates would be too large.
+_SANDWICH_SHARE = 0.85
+_LEAST_FREEDOM = 0.05
+
+
+class Curves(NamedTuple):
+    """Residuals of one variable, each in a row, after the terms of both variables are taken out."""
+
+    values: np.ndarray
+    variances: np.ndarray  # Fitted to each row
+    unlearnt: np.ndarray  # For each curve, the root mean square of the confounding that may be left
+
+    @classmethod
+    def of(cls, values: np.ndarray, unlearnt: np.ndarray, basis: Basis) -> "Curves":
+        squares = values * values
+        return cls(values, np.maximum(squares - basis.residuals(squares), 0), unlearnt)
+
+    def chosen(self, which: np.ndarray) -> "Curves":
+        return Curves(*(field[which] for field in self))
+
+    def principal(self, most: int, basis: Basis) -> "Curves":
+        """The same curves if there are few, and otherwise their leading principal components."""
+        if len(self.values) <= most:
+            return self
+        unit = 1 / np.linalg.norm(self.values, axis=1)
+        loadings = np.linalg.eigh(self.values @ self.values.T * np.outer(unit, unit))[1]
+        loadings = loadings[:, -most:].T * unit * np.sqrt(self.values.shape[1])
+        return Curves.of(loadings @ self.values, np.abs(loadings) @ self.unlearnt, basis)
+
+
+class Scores(NamedTuple):
+    """For each product, its z-score and how much of that unlearnt confounding could explain."""
+
+    values: np.ndarray
+    biases: np.ndarray
+    correlations: np.ndarray
+
+
+class Products:
+    """Sums over the rows that `basis` was fitted to. Each of any `units` counts as one row."""
+
+    def __init__(self, basis: Basis, units: np.ndarray | None) -> None:
+        # Fitting shrinks residuals, most where a row has leverage.
+        self._inflation = 1 / np.maximum(1 - basis.leverages, _LEAST_FREEDOM)
+        self._unit_sums = None
+        if units is not None:
+            rows = np.arange(len(units))
+            members = sparse.csc_array((np.ones(len(units)), (units, rows)))
+            by_group = members @ sparse.csc_array((np.ones(len(units)), (rows, basis.groups)))
+            leverages = by_group.power(2) @ (1 / basis.group_sizes)
+            leverages += np.sum((members @ basis.vectors.T) ** 2, axis=1)
+            # A unit whose own mean was fitted still has all its variation around that mean.
+            free = 1 - leverages / np.bincount(units)
+            inflation = np.maximum(1 / np.maximum(free, _LEAST_FREEDOM) * (free > 1e-6), 1)
+            scales = np.sqrt(np.maximum(inflation[units], self._inflation))
+            self._unit_sums = sparse.csc_array((scales, (units, rows)))
+
+    def scores(self, x: Curves, y: Curves, weights: np.ndarray, jointly: bool = True) -> Scores:
+        """Of each x times each y times each row of `weights`. Correlations only if `jointly`."""
+        size = weights.shape[1]
+        i, j, k = np.indices((len(x.values), len(y.values), len(weights))).reshape(3, -1)
+        totals, sandwich, fitted = np.zeros((3, len(i)))
+        gram = np.zeros((len(i), len(i)) if jointly else (0, 0))
+        for rows, terms in self._chunks(size, len(i)):
+            products = x.values[:, rows][i] * y.values[:, rows][j] * weights[:, rows][k]
+            totals += products.sum(axis=1)
+            variances = x.variances[:, rows][i] * y.variances[:, rows][j]
+            fitted += (variances * weights[:, rows][k] ** 2) @ self._inflation[rows]
+            products = products * terms if terms.ndim == 1 else (terms @ products.T).T
+            sandwich += np.einsum("ki,ki->k", products, products)
+            if jointly:
+                gram += products @ products.T
+        kept = sandwich > 1e-20
+        share = _SANDWICH_SHARE if self._unit_sums is None else 1
+        errors = np.sqrt(np.maximum(share * sandwich, fitted)[kept])
+        if jointly:
+            gram = gram[kept][:, kept] / np.sqrt(np.outer(sandwich[kept], sandwich[kept]))
+        biases = size * (x.unlearnt[i] * y.unlearnt[j])[kept]
+        return Scores(totals[kept] / errors, biases / errors, gram)
+
+    def _chunks(self, size: int, width: int) -> list[tuple[slice | np.ndarray, np.ndarray]]:
+        """Rows, in whole units, and what turns their products into independent terms."""
+        step = _CHUNK_CELLS / width
+        if self._unit_sums is None:
+            return [(rows, np.sqrt(self._inflation[rows])) for rows in spans(size, step)]
+        by_unit, count = self._unit_sums.tocsr(), self._unit_sums.shape[0]
+        parts = (by_unit[units] for units in spans(count, step * count / size))
+        return [(part.indices, part[:, part.indices]) for part in parts]

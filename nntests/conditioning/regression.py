@@ -1,0 +1,108 @@
+"""The test for confounders that are not discrete: regress on them, and compare what is left."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ..inputs.door import Variable
+from ..kernels.threads import run_tasks, serial_blas
+from ..resampling.designs import Serial
+from ..resampling.result import TestResult
+from ..resampling.serial import memory
+from .axes import winsorised
+from .cache import cached
+from .covariance import covariance_components
+from .covariates import Covariates
+from .residuals import Adjusted, adjust
+from .selection import fit
+from .summary import columns_of
+from .tails import sidak_quantiles, sidak_tail
+
+MOST_COLUMNS = 1000
+# The highest degree of the curves that are compared, for a variable of up to so many columns.
+_DEGREES = {1: 16, 3: 5, MOST_COLUMNS: 2}
+_MEMORIES_PER_BLOCK, _FEWEST_BLOCKS = 4, 8
+
+
+@dataclass(frozen=True)
+class Regression:
+    """x and y, adjusted for z. The rows of one of the `units` may be related."""
+
+    x: list[Adjusted]
+    y: list[Adjusted]
+    z: Covariates
+    units: np.ndarray | None
+
+    @classmethod
+    def fit(
+        cls,
+        x: Variable,
+        y: Variable,
+        given: Variable,
+        learner: Any,
+        related: np.ndarray | Serial | None,
+    ) -> "Regression":
+        """`related` has each row's cluster, or says that the rows are a series."""
+        first, second = columns_of(x), columns_of(y)
+        if (widest := max(len(first), len(second))) > MOST_COLUMNS:
+            raise ValueError(
+                f"A test given continuous columns compares at most {MOST_COLUMNS:,} columns and "
+                f"categories on each side, not {widest:,}; pass fewer, or use screen."
+            )
+        units = None if isinstance(related, Serial) else related
+        inputs = given.values, given.categorical, np.empty(0) if units is None else units
+
+        def adjusted(task: tuple[np.ndarray, int]) -> Adjusted:
+            column, degree = task[0], next(d for most, d in _DEGREES.items() if task[1] <= most)
+            make = partial(adjust, column, z, degree, learner, units)
+            return cached(make, column, np.array(degree), *inputs)
+
+        with serial_blas:
+            z = Covariates(given)
+            tasks = [(column, len(side)) for side in (first, second) for column in side]
+            # A fit can be long, and only the main thread hears Ctrl-C.
+            fits = list(run_tasks(adjusted, tasks, "regressions", threaded=False))
+        xs, ys = fits[: len(first)], fits[len(first) :]
+        if isinstance(related, Serial):
+            units = np.arange(len(given)) // (related.block_length or _block_length(xs, ys))
+        return cls(xs, ys, z, units)
+
+    def test(self, sign: int, quantiles: int, method: str) -> TestResult:
+        """The smallest weighted p-value among the components, with Šidák's correction."""
+        with serial_blas:
+            components = covariance_components(self.x, self.y, self.z, self.units, sign)
+        if components.empty:  # The confounders determine x or y.
+            components.loc["trend"] = 0.0, 0.0, 1.0
+        weights = components.pop("weight").to_numpy()
+        weights = weights / weights.sum()
+        statistic = np.max(components["score"].to_numpy() + np.log(weights))
+        return TestResult(
+            statistic=float(statistic),
+            pvalue=float(sidak_tail(statistic, weights)),
+            null_distribution=sidak_quantiles(weights, quantiles),
+            components=components.assign(pvalue=np.exp(-components["score"].clip(upper=690))),
+            method=method,
+            enumerated=False,
+            n=len(self.z.given),
+            exact=False,
+        )
+
+
+def akaike_criterion(y: Variable, given: Variable) -> float:
+    """How well `given` predicts y, less a price for each term. Smaller is better."""
+    with serial_blas:
+        z = Covariates(given)
+        fits = [fit(z, z.linear, winsorised(column)) for column in columns_of(y)]
+    return sum(len(y) * np.log(np.mean(f.residuals**2) + 1e-14) + 2 * f.basis.rank for f in fits)
+
+
+def _block_length(x: list[Adjusted], y: list[Adjusted]) -> int:
+    """Products of independent series are correlated only for as long as both series are."""
+    residuals = [np.transpose([column.plain for column in side]) for side in (x, y)]
+    reach = min(memory(part, np.zeros(part.shape[1], dtype=bool)) for part in residuals)
+    size = len(residuals[0])
+    return max(
+        1, min(_MEMORIES_PER_BLOCK * reach + int(np.cbrt(size)) // 2, size // _FEWEST_BLOCKS)
+    )

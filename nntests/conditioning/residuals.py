@@ -1,0 +1,136 @@
+"""What is left of a column, and of curves in it, once the confounders are taken out."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ..inputs.ties import FEW_LEVELS
+from ..statistics.features import normal_scores, rank_polynomials, standardised
+from ..statistics.regression import evened
+from . import terms
+from .axes import Axis, winsorised
+from .covariates import Covariates
+from .learners import cross_fitted
+from .selection import Fit, fit
+
+# Curves past this degree turn too fast to follow a mean or a spread that was missed.
+_SEARCHED_DEGREE = 5
+_TIED_DEGREE = 4
+_POINT_MASS = 0.1
+_MEAN_TERM_SIZE = 60
+_NEIGHBOURS, _NEIGHBOUR_COLUMNS = 3, 3
+K = [0.5, 0.5, 1.5]
+
+
+class Adjusted(NamedTuple):
+    """One column after adjustment.
+
+    Attributes:
+        residuals: (degree, row). The first row is the column's own residual, and each later one
+            that of a curve with one more turn. There are none if the confounders determine it.
+        unlearnt: For each degree, the share of its variance that may still be confounding.
+        vectors: The functions of the confounders that were selected, beyond the linear ones.
+        explained: The share of the column's variance that the confounders explain.
+        plain: The residual before any scaling, in standard deviations of the column.
+    """
+
+    residuals: np.ndarray
+    unlearnt: np.ndarray
+    vectors: np.ndarray
+    explained: float
+    plain: np.ndarray
+
+    @property
+    def nbytes(self) -> int:
+        return self.residuals.nbytes + self.vectors.nbytes + self.plain.nbytes
+
+
+def adjust(
+    column: np.ndarray, z: Covariates, degree: int, learner: Any, units: np.ndarray | None
+) -> Adjusted:
+    """Regress curves in `column`, up to `degree`, on z. Rows of one of the `units` are related."""
+    size, target = len(column), _working_scale(column, z)
+    predicted = [] if learner is None else [cross_fitted(learner, z.given, target, units)]
+    basis = z.linear.extended(np.array(predicted)) if predicted else z.linear
+    mean = fit(z, basis, target, [*map(Axis.of_fit, predicted)], size=_MEAN_TERM_SIZE)
+    basis, known = mean.basis, len(z.linear.vectors)
+    explained = max(0.0, 1 - mean.residuals @ mean.residuals / (size - basis.rank))
+    if not mean.residuals.any():
+        return Adjusted(np.empty((0, size)), np.empty(0), np.empty((0, size)), 1.0, mean.residuals)
+    summaries = [Axis.of_fit(target - mean.residuals)]
+    counts = np.unique(column, return_counts=True)[1]
+    tied = len(counts) <= FEW_LEVELS or counts.max() > _POINT_MASS * size
+    if tied:
+        # Subtracting a mean would turn each tie into a copy of the confounders.
+        curves = _curves(column, min(degree, _TIED_DEGREE, len(counts) - 1))
+        curves[0] = target
+    else:
+        spread = _spread(z, mean.residuals, summaries)
+        summaries += [Axis.of_fit(spread)] * bool(spread.std() > 0.1)
+        scaled = mean.residuals / spread
+        limit = 2.5 * np.quantile(np.abs(scaled), 0.8)
+        curves = _curves(scaled, degree)
+        curves[0] = np.clip(scaled, -limit, limit)
+    unlearnt = np.full(len(curves), _unlearnt(mean) + K[2] * _neighbour_correlation(z, mean, units))
+    for place in range(int(tied), min(len(curves), _SEARCHED_DEGREE)):
+        first = terms.QUICK if place < 2 else [terms.curves]
+        found = fit(z, basis, curves[place], summaries, first, caution=1.4 if place else 1)
+        basis = found.basis
+        unlearnt[place] += _unlearnt(found)
+    residuals = basis.residuals(curves)
+    residuals[residuals.std(axis=1) < 1e-6 * curves.std(axis=1)] = 0
+    return Adjusted(residuals, unlearnt, basis.vectors[known:].copy(), explained, mean.residuals)
+
+
+def _curves(values: np.ndarray, degree: int) -> np.ndarray:
+    return rank_polynomials(normal_scores(values[None]), degree)[:, 0].astype(float)
+
+
+def _working_scale(column: np.ndarray, z: Covariates) -> np.ndarray:
+    """The column's own scale, or a logarithmic one if that leaves far more normal residuals."""
+    plain = winsorised(column)
+    if len(np.unique(column)) <= FEW_LEVELS:
+        return plain
+    scales, basis = np.array([plain, evened(column)]), z.linear
+    if z.log_axes:
+        basis = basis.extended(np.array([axis.values for axis in z.log_axes]))
+    rest = standardised(basis.residuals(scales))
+    skewness, kurtosis = np.mean(rest**3, axis=1), np.mean(rest**4, axis=1) - 3
+    jarque_bera = skewness**2 + np.maximum(kurtosis, 0) ** 2 / 4
+    return scales[int(jarque_bera[1] + 0.3 < 0.5 * jarque_bera[0])]
+
+
+def _spread(z: Covariates, residuals: np.ndarray, summaries: list[Axis]) -> np.ndarray:
+    """The residuals' size as a function of z, shrunk towards a constant as James and Stein do."""
+    sizes = np.minimum(np.abs(residuals), 4 * residuals.std())
+    found = fit(z, z.linear, sizes, summaries, terms.QUICK, caution=1.3)
+    pattern = standardised(sizes) - found.residuals
+    kept = max(0, 1 - 2 * (found.basis.rank + 1) / (pattern @ pattern + 1e-300))
+    return np.maximum(1 + kept * pattern * sizes.std() / sizes.mean(), 0.4)
+
+
+def _unlearnt(found: Fit) -> float:
+    """A fit that needed many functions, or gained much from them, has more just out of reach."""
+    return (K[0] * found.added + K[1] * found.nonlinear) / len(found.residuals)
+
+
+def _neighbour_correlation(z: Covariates, mean: Fit, units: np.ndarray | None) -> float:
+    """That of residuals with those of their nearest rows in z, if it is clearly above zero.
+
+    It measures confounding that no term has caught, whatever its shape.
+    """
+    if z.saturated:
+        return 0.0
+    sources = np.argsort(-mean.relevance, kind="stable")[:_NEIGHBOUR_COLUMNS]
+    points, residuals = np.transpose([z.rank_axes[s].values for s in sources]), mean.residuals
+    # Ties are broken at random: breaking them by residual would make neighbours alike.
+    noise = np.random.default_rng(0).random(points.shape)
+    points += 1e-7 * noise[residuals.round(7).argsort().argsort()]
+    nearest = KDTree(points).query(points, _NEIGHBOURS + 1)[1][:, 1:]
+    products = residuals[:, None] * residuals[nearest]
+    products = products.ravel() if units is None else products[units[nearest] != units[:, None]]
+    # Most pairs of neighbours are counted twice.
+    if products.sum() <= 3 * np.sqrt(1.7 * products @ products):
+        return 0.0
+    return float(products.mean() / residuals.var())

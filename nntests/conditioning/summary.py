@@ -1,0 +1,48 @@
+"""What a conditional test reports beside its p-value: what was explained, and what is left."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ..inputs.door import Variable
+from ..resampling.result import TestResult
+from ..statistics.features import numeric_columns, standardised
+from .axes import winsorised
+from .basis import Basis
+
+
+def columns_of(variable: Variable) -> np.ndarray:
+    """(column, row): the numbers, then indicators of the categories. At least one, if constant."""
+    columns = numeric_columns(variable.values, variable.categorical)
+    varies = (columns != columns[:, :1]).any(axis=1)
+    return columns[varies] if varies.any() else columns[:1]
+
+
+def residuals_within(variable: Variable, strata: np.ndarray) -> np.ndarray:
+    """(column, row): each standardised column, less its strata's means."""
+    return Basis.of_groups(strata).residuals(np.array([*map(winsorised, columns_of(variable))]))
+
+
+def summarised(
+    result: TestResult,
+    x: np.ndarray,
+    y: np.ndarray,
+    explained: Sequence[float],
+    names: Sequence[str] = ("x", "y"),
+) -> TestResult:
+    """Add the shares that are `explained`, and the closest pair among residuals of x and of y."""
+    closeness = np.abs(standardised(x) @ standardised(y).T)
+    first, second = np.unravel_index(closeness.argmax(), closeness.shape)
+    return replace(
+        result,
+        explained=dict(zip(names, map(float, explained), strict=True)),
+        residuals=pd.DataFrame({names[0]: x[first], names[1]: y[second]}),
+    )
+
+
+def share_explained(residuals: np.ndarray, terms: int) -> float:
+    """The adjusted R² of standardised columns, after fitting so many terms."""
+    free = max(1, residuals.shape[1] - terms)
+    return float(np.maximum(0, 1 - np.sum(residuals**2, axis=1) / free).mean())

@@ -1,0 +1,221 @@
+"""Tests with `given`: exact within strata where the confounders allow it, else by regression."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from scipy.stats import rankdata
+
+from ..conditioning.learners import check_learner
+from ..conditioning.overlap import check_overlap, no_overlap
+from ..conditioning.regression import Regression
+from ..conditioning.strata import discrete_strata, standardised_within
+from ..conditioning.summary import columns_of, residuals_within, share_explained, summarised
+from ..inputs.door import Variable
+from ..inputs.groups import LinedUp, group_codes
+from ..inputs.points import Points, locate
+from ..inputs.problems import sample_labels
+from ..resampling.designs import Clusters, Serial, Within
+from ..resampling.extrapolation import extrapolated, null_tail
+from ..resampling.result import TestResult
+from ..resampling.serial import warn_if_both_are_serial, warn_if_samples_are_serial
+from ..statistics.default import Auto
+from .procedure import Procedure
+
+
+class _Rows(NamedTuple):
+    """The rows that a design keeps, with their strata, or with how they are related."""
+
+    kept: np.ndarray
+    strata: np.ndarray | None = None
+    related: np.ndarray | Serial | None = None
+
+
+class _Outcome(NamedTuple):
+    """A result, with each side's residuals and the share of it that is explained."""
+
+    result: TestResult
+    x: np.ndarray
+    y: np.ndarray
+    explained: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Conditional:
+    """A procedure that can hold confounders fixed, and can `extrapolate` small p-values."""
+
+    procedure: Procedure
+    learner: Any = None
+    extrapolate: bool = False
+
+    @classmethod
+    def checked(
+        cls, procedure: Procedure, given: Any, learner: Any, extrapolate: bool = False
+    ) -> Self:
+        if learner is not None:
+            check_learner(learner)
+            if given is None:
+                raise ValueError("learner adjusts for confounders; pass them as given=.")
+        return cls(procedure, learner, extrapolate)
+
+    def relate(self, variables: list[Variable], rng: np.random.Generator) -> TestResult:
+        """`variables` are x, y and perhaps the confounders."""
+        x, y, *rest = variables
+        labelled = next((v for v in variables if v.origins and v.origins[0].labelled), x)
+        given = rest[0] if rest else _category(np.zeros(len(x)))
+        if not _varies(given):
+            result = self.procedure.relate(x, y, rng, labelled)
+            return self._beyond_the_floor(result, x, y, labelled)
+        rows = self._rows(labelled)
+        x, y, given = (variable.rows(rows.kept) for variable in (x, y, given))
+        # One order for both ways of asking gives both the same p-value.
+        swap = isinstance(self.procedure.statistic, Auto) and _sort_key(y) < _sort_key(x)
+        first, second = (y, x) if swap else (x, y)
+        strata = discrete_strata(given, rows.strata)
+        if strata is None or rows.related is not None:
+            fitted = self._regression(first, second, given, rows)
+            outcome = self._by_regression(fitted, "conditional independence")
+        else:
+            outcome = _within(
+                self._relate_within(first, second, given, strata, rng), first, second, strata
+            )
+        if self.procedure.warns and self.procedure.permute is None:
+            warn_if_both_are_serial(_points(outcome.x), _points(outcome.y))
+        return summarised(*(_swapped(outcome) if swap else outcome))
+
+    def compare(
+        self,
+        pooled: Variable,
+        sizes: tuple[int, ...],
+        given: Variable | None,
+        rng: np.random.Generator,
+        question: str = "two-sample",
+    ) -> TestResult:
+        """Samples differ beyond the confounders if the rows depend on their labels, given those."""
+        if given is None or not _varies(given):
+            return self.procedure.compare(pooled, sizes, rng, question)
+        rows, question = self._rows(pooled), f"conditional {question}"
+        labels = sample_labels(sizes)[rows.kept]
+        sizes = tuple(np.bincount(labels, minlength=len(sizes)).tolist())
+        pooled, given, sample = pooled.rows(rows.kept), given.rows(rows.kept), _category(labels)
+        strata = discrete_strata(given, rows.strata)
+        if strata is None or rows.related is not None:
+            fitted = self._regression(sample, pooled, given, rows)
+            check_overlap(columns_of(sample), fitted.x)
+            outcome = self._by_regression(fitted, question)
+        else:
+            if not residuals_within(sample, strata).round(9).any():
+                raise no_overlap()
+            within = replace(self.procedure, permute=Within(LinedUp(strata)))
+            outcome = _within(within.compare(pooled, sizes, rng, question), sample, pooled, strata)
+        if self.procedure.warns and self.procedure.permute is None:
+            warn_if_samples_are_serial(_points(outcome.y), sizes)
+        result = summarised(*outcome, names=("sample", "values"))
+        assert result.residuals is not None
+        return replace(result, residuals=result.residuals.assign(sample=labels))
+
+    def _rows(self, data: Variable) -> _Rows:
+        design = self.procedure.permute
+        if design is None or isinstance(design, Serial):
+            return _Rows(np.arange(len(data)), None, design)
+        ((name, ids),) = vars(design).items()
+        codes = group_codes(name, ids, data.origins, self.procedure.nan_policy)
+        kept = np.flatnonzero(codes >= 0)
+        codes = np.unique(codes[kept], return_inverse=True)[1]
+        return _Rows(kept, None, codes) if isinstance(design, Clusters) else _Rows(kept, codes)
+
+    def _relate_within(
+        self,
+        x: Variable,
+        y: Variable,
+        given: Variable,
+        strata: np.ndarray,
+        rng: np.random.Generator,
+    ) -> TestResult:
+        if np.bincount(strata).max() == 1:
+            raise ValueError(
+                "No two rows share their categories in given, so nothing can be rearranged; "
+                "leave out any column that identifies the rows."
+            )
+        within = replace(self.procedure, permute=Within(LinedUp(strata)))
+        first, second = (standardised_within(variable, strata) for variable in (x, y))
+        result = within.relate(first, second, rng, given=locate(given, scale=True))
+        return replace(self, procedure=within)._beyond_the_floor(result, x, y, x)
+
+    def _regression(self, x: Variable, y: Variable, given: Variable, rows: _Rows) -> Regression:
+        if not isinstance(self.procedure.statistic, Auto):
+            cause = "continuous columns" if rows.related is None else f"{self.procedure.permute!r}"
+            raise ValueError(
+                f"The statistic {self.procedure.statistic!r} cannot hold its level in a test with "
+                f'given and {cause}; use the default, statistic="auto".'
+            )
+        strata = discrete_strata(given, rows.strata)
+        if strata is not None and np.bincount(strata).min() > 1:
+            given = _category(strata)
+        elif rows.strata is not None:
+            values = np.c_[given.values, rows.strata]
+            given = Variable(values, np.append(given.categorical, True), (*given.names, ""), False)
+        return Regression.fit(x, y, given, self.learner, rows.related)
+
+    def _by_regression(self, fitted: Regression, question: str) -> _Outcome:
+        result = fitted.test(0, self.procedure.n_resamples, self.procedure.method(question))
+        x, y = (np.array([column.plain for column in side]) for side in (fitted.x, fitted.y))
+        shares = [np.mean([column.explained for column in side]) for side in (fitted.x, fitted.y)]
+        return _Outcome(result, x, y, (float(shares[0]), float(shares[1])))
+
+    def _beyond_the_floor(
+        self, result: TestResult, x: Variable, y: Variable, labelled: Variable
+    ) -> TestResult:
+        """If no arrangement is as extreme as the data, estimate how much rarer the data is.
+
+        A lumpy null has no tail to extend, and covariances miss some shapes, so both are tried.
+        """
+        draws = len(result.null_distribution) + (not result.enumerated)
+        if not self.extrapolate or result.pvalue > 1.5 / draws:
+            return result
+        rows = self._rows(labelled)
+        strata = _category(np.zeros(len(rows.kept)) if rows.strata is None else rows.strata)
+        estimate = extrapolated(
+            result.pvalue, result.statistic, null_tail(result.null_distribution)
+        )
+        with suppress(ValueError):  # Too many columns or strata for a regression
+            fitted = Regression.fit(
+                x.rows(rows.kept), y.rows(rows.kept), strata, None, rows.related
+            )
+            estimate = min(estimate, fitted.test(0, 1, "").pvalue)
+        return replace(result, pvalue=estimate, exact=False) if estimate < result.pvalue else result
+
+
+def _varies(variable: Variable) -> bool:
+    return bool((variable.values != variable.values[0]).any())
+
+
+def _category(codes: np.ndarray) -> Variable:
+    return Variable(codes[:, None] * 1.0, np.array([True]), ("",), True)
+
+
+def _points(residuals: np.ndarray) -> Points:
+    count = len(residuals)
+    return locate(Variable(residuals.T, np.zeros(count, bool), tuple(range(count)), False), True)
+
+
+def _sort_key(variable: Variable) -> bytes:
+    return rankdata(variable.values, axis=0).tobytes()
+
+
+def _within(result: TestResult, x: Variable, y: Variable, strata: np.ndarray) -> _Outcome:
+    first, second = residuals_within(x, strata), residuals_within(y, strata)
+    terms = strata.max() + 1
+    return _Outcome(
+        result, first, second, (share_explained(first, terms), share_explained(second, terms))
+    )
+
+
+def _swapped(outcome: _Outcome) -> _Outcome:
+    def renamed(name: str) -> str:
+        return re.sub(r"\b[xy]\b", lambda match: "yx"[match[0] == "y"], name)
+
+    result = replace(outcome.result, components=outcome.result.components.rename(index=renamed))
+    return _Outcome(result, outcome.y, outcome.x, outcome.explained[::-1])

@@ -1,0 +1,50 @@
+"""Reads samples together with the confounders of each."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .door import FEWEST_ROWS, NanPolicy, Variable, pooled
+from .frames import match_rows, read
+
+
+def pooled_with_given(
+    nan_policy: NanPolicy, samples: dict[str, Any], given: Any
+) -> tuple[Variable, tuple[int, ...], Variable | None]:
+    """The samples' rows stacked, each sample's size, and any confounders of those rows."""
+    if given is None:
+        return *pooled(nan_policy, **samples), None
+    if not isinstance(given, list | tuple) or len(given) != len(samples):
+        raise TypeError(
+            f"given must be a tuple with the confounders of each of the {len(samples)} samples, "
+            "such as given=(z_of_x, z_of_y)."
+        )
+    matched = [
+        match_rows([read(name, sample), read(f"given[{place}]", confounders)])
+        for place, ((name, sample), confounders) in enumerate(
+            zip(samples.items(), given, strict=True)
+        )
+    ]
+    values, confounders = (
+        pooled(nan_policy, **{argument.name: argument for argument in side})[0]
+        for side in zip(*matched, strict=True)
+    )
+    complete = [
+        a.complete & b.complete for a, b in zip(values.origins, confounders.origins, strict=True)
+    ]
+    for name, rows in zip(samples, complete, strict=True):
+        if rows.sum() < FEWEST_ROWS:
+            raise ValueError(
+                f"{name} must have at least {FEWEST_ROWS} rows, not {rows.sum()} after dropping "
+                "rows with missing values."
+            )
+    sizes = tuple(int(rows.sum()) for rows in complete)
+    return _only(values, complete), sizes, _only(confounders, complete)
+
+
+def _only(variable: Variable, complete: list[np.ndarray]) -> Variable:
+    pairs = list(zip(variable.origins, complete, strict=True))
+    kept = np.concatenate([rows[origin.complete] for origin, rows in pairs])
+    origins = tuple(origin._replace(complete=rows) for origin, rows in pairs)
+    return replace(variable.rows(kept), origins=origins)
