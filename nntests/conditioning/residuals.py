@@ -20,6 +20,7 @@ _TIED_DEGREE = 4
 _POINT_MASS = 0.1
 _MEAN_TERM_SIZE = 60
 _NEIGHBOURS, _NEIGHBOUR_COLUMNS = 3, 3
+_PARABOLA_TOP = 8
 K = [0.5, 0.5, 1.5]
 
 
@@ -84,7 +85,13 @@ def adjust(
 
 
 def _curves(values: np.ndarray, degree: int) -> np.ndarray:
-    return rank_polynomials(normal_scores(values[None]), degree)[:, 0].astype(float)
+    scores = normal_scores(values[None])
+    curves = rank_polynomials(scores, degree)[:, 0].astype(float)
+    if degree > 1:
+        # Polynomials in the ranks level off in the tails, where a parabola shows the most.
+        parabola = standardised(np.minimum(scores[0] ** 2, _PARABOLA_TOP))
+        curves[1] = standardised(parabola - curves[0] * np.mean(parabola * curves[0]))
+    return curves
 
 
 def _working_scale(column: np.ndarray, z: Covariates) -> np.ndarray:
