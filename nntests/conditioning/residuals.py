@@ -3,7 +3,6 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from ..inputs.ties import FEW_LEVELS
 from ..statistics.features import normal_scores, rank_polynomials, standardised
@@ -12,16 +11,15 @@ from . import terms
 from .axes import Axis, winsorised
 from .covariates import Covariates
 from .learners import cross_fitted
-from .selection import Fit, fit
+from .selection import fit
+from .unlearnt import out_of_reach, still_visible
 
 # Curves past this degree turn too fast to follow a mean or a spread that was missed.
 _SEARCHED_DEGREE = 5
 _TIED_DEGREE = 4
 _POINT_MASS = 0.1
 _MEAN_TERM_SIZE = 60
-_NEIGHBOURS, _NEIGHBOUR_COLUMNS = 3, 3
 _PARABOLA_TOP = 8
-K = [0.5, 0.5, 1.5]
 
 
 class Adjusted(NamedTuple):
@@ -73,12 +71,12 @@ def adjust(
         limit = 2.5 * np.quantile(np.abs(scaled), 0.8)
         curves = _curves(scaled, degree)
         curves[0] = np.clip(scaled, -limit, limit)
-    unlearnt = np.full(len(curves), _unlearnt(mean) + K[2] * _neighbour_correlation(z, mean, units))
+    unlearnt = np.full(len(curves), out_of_reach(mean) + still_visible(z, mean, units))
     for place in range(int(tied), min(len(curves), _SEARCHED_DEGREE)):
         first = terms.QUICK if place < 2 else [terms.curves]
         found = fit(z, basis, curves[place], summaries, first, caution=1.4 if place else 1)
         basis = found.basis
-        unlearnt[place] += _unlearnt(found)
+        unlearnt[place] += out_of_reach(found)
     residuals = basis.residuals(curves)
     residuals[residuals.std(axis=1) < 1e-6 * curves.std(axis=1)] = 0
     return Adjusted(residuals, unlearnt, basis.vectors[known:].copy(), explained, mean.residuals)
@@ -115,29 +113,3 @@ def _spread(z: Covariates, residuals: np.ndarray, summaries: list[Axis]) -> np.n
     pattern = standardised(sizes) - found.residuals
     kept = max(0, 1 - 2 * (found.basis.rank + 1) / (pattern @ pattern + 1e-300))
     return np.maximum(1 + kept * pattern * sizes.std() / sizes.mean(), 0.4)
-
-
-def _unlearnt(found: Fit) -> float:
-    """A fit that needed many functions, or gained much from them, has more just out of reach."""
-    return (K[0] * found.added + K[1] * found.nonlinear) / len(found.residuals)
-
-
-def _neighbour_correlation(z: Covariates, mean: Fit, units: np.ndarray | None) -> float:
-    """That of residuals with those of their nearest rows in z, if it is clearly above zero.
-
-    It measures confounding that no term has caught, whatever its shape.
-    """
-    if z.saturated:
-        return 0.0
-    sources = np.argsort(-mean.relevance, kind="stable")[:_NEIGHBOUR_COLUMNS]
-    points, residuals = np.transpose([z.rank_axes[s].values for s in sources]), mean.residuals
-    # Ties are broken at random: breaking them by residual would make neighbours alike.
-    noise = np.random.default_rng(0).random(points.shape)
-    points += 1e-7 * noise[residuals.round(7).argsort().argsort()]
-    nearest = KDTree(points).query(points, _NEIGHBOURS + 1)[1][:, 1:]
-    products = residuals[:, None] * residuals[nearest]
-    products = products.ravel() if units is None else products[units[nearest] != units[:, None]]
-    # Most pairs of neighbours are counted twice.
-    if products.sum() <= 3 * np.sqrt(1.7 * products @ products):
-        return 0.0
-    return float(products.mean() / residuals.var())

@@ -1,0 +1,95 @@
+"""The share of a residual's variance that may still be confounding.
+
+What two fits both miss looks like dependence: a share u in each shifts a z-score by u√n. The test
+allows for that shift, so a fit that is in doubt costs power and not level.
+"""
+
+import numpy as np
+from scipy import sparse
+from scipy.spatial import KDTree
+
+from .covariates import Covariates
+from .selection import Fit
+
+# A smooth mean needs a few functions and leaves nothing. A rough one takes functions until they
+# sink into the noise, and leaves up to this much, in residual variances, for each that it took.
+_LEFT_PER_FUNCTION, _FUNCTIONS_IF_ROUGH = 2.2, 30
+# With this few rows for each function, a fit has stopped for want of rows.
+_ROWS_IF_STARVED = 7
+_LEFT_PER_GAIN = 0.5
+_MOST_GUESSED = 0.6
+# The z-scores from which a pattern in the residuals is believed, and how much of it each probe sees.
+_NEIGHBOURS_CLEAR, _WAVES_CLEAR = 2.75, 2.0
+_NEIGHBOURS_SEE, _WAVES_SEE = 0.6, 0.4
+_NEIGHBOURS, _NEIGHBOUR_COLUMNS = 3, 3
+_FREQUENCIES, _MOST_WAVE_COLUMNS, _MOST_DILUTION = (1.2, 2.2), 60, 10
+_WAVES_PER_COLUMN, _FEWEST_WAVES, _MOST_WAVES, _WAVE_CELLS = 48, 48, 480, 2**22
+
+
+def out_of_reach(found: Fit) -> float:
+    """A fit that needed many functions, or gained much from them, has more just beyond it."""
+    rows = len(found.residuals)
+    rough = _LEFT_PER_FUNCTION * min(found.added / _FUNCTIONS_IF_ROUGH, 1) ** 1.5
+    starved = (_ROWS_IF_STARVED * found.added / rows) ** 3
+    return (
+        min(rough * found.added / rows + starved, _MOST_GUESSED)
+        + _LEFT_PER_GAIN * found.nonlinear / rows
+    )
+
+
+def still_visible(z: Covariates, found: Fit, units: np.ndarray | None) -> float:
+    """What shows in the residuals as a whole, though no one term could catch it."""
+    if z.saturated:
+        return 0.0
+    sources = np.argsort(-found.relevance, kind="stable")
+    nearby = _neighbour_correlation(z, sources[:_NEIGHBOUR_COLUMNS], found.residuals, units)
+    broad = [_wave_share(z, sources, found, units, f) for f in _FREQUENCIES if z.sources > 2]
+    return min(max(nearby / _NEIGHBOURS_SEE, max(broad, default=0) / _WAVES_SEE), 1)
+
+
+def _neighbour_correlation(
+    z: Covariates, sources: np.ndarray, residuals: np.ndarray, units: np.ndarray | None
+) -> float:
+    """That of residuals with those of their nearest rows: a pattern of any shape in few columns."""
+    points = np.transpose([z.rank_axes[source].values for source in sources])
+    # Ties are broken at random: breaking them by residual would make neighbours alike.
+    noise = np.random.default_rng(0).random(points.shape)
+    points = points + 1e-7 * noise[residuals.round(7).argsort().argsort()]
+    nearest = KDTree(points).query(points, _NEIGHBOURS + 1)[1][:, 1:]
+    products = residuals[:, None] * residuals[nearest]
+    products = products.ravel() if units is None else products[units[nearest] != units[:, None]]
+    # Most pairs of neighbours are counted twice.
+    if products.sum() <= _NEIGHBOURS_CLEAR * np.sqrt(1.7 * products @ products):
+        return 0.0
+    return float(products.mean() / residuals.var())
+
+
+def _wave_share(
+    z: Covariates, sources: np.ndarray, found: Fit, units: np.ndarray | None, frequency: float
+) -> float:
+    """The variance that lies along random waves in all columns: many weak interactions.
+
+    This regresses products of residuals on the waves' kernel, as Haseman and Elston (1972)
+    estimate heritability. Products within one unit are left out.
+    """
+    blocks = [z.plain_axes[source].curves(1) for source in sources]
+    columns = np.vstack([block / np.sqrt(len(block)) for block in blocks])[:_MOST_WAVE_COLUMNS]
+    rng, size = np.random.default_rng(0), len(found.residuals)
+    # Many rows show a pattern along fewer waves.
+    count = min(_WAVES_PER_COLUMN * (len(columns) - 1), _MOST_WAVES, _WAVE_CELLS // size)
+    count = max(count, _FEWEST_WAVES)
+    directions = rng.normal(size=(count, len(columns))) / np.sqrt(np.sum(columns**2) / size)
+    angles = frequency * directions @ columns + rng.uniform(0, 2 * np.pi, (count, 1))
+    waves = found.basis.residuals(np.cos(angles.astype(np.float32)))
+    terms = waves * (found.residuals / found.residuals.std())
+    totals = terms.sum(axis=1)
+    terms /= np.sqrt(np.maximum(1 - found.basis.leverages, 0.05))
+    if units is not None:
+        terms = terms @ sparse.csr_array((np.ones(size), (np.arange(size), units)))
+    lengths, gram = np.einsum("ki,ki->i", terms, terms), terms @ terms.T
+    excess, variance = totals @ totals - lengths.sum(), np.sum(gram**2) - lengths @ lengths
+    if excess <= _WAVES_CLEAR * np.sqrt(2 * max(variance, 0)) + 1e-9:
+        return 0.0
+    # A wave's product with itself is noise in the kernel, and would dilute the estimate.
+    signal = max(variance - np.sum(np.diag(gram) ** 2), variance / _MOST_DILUTION) + 1e-30
+    return float(excess / signal * np.mean(waves**2) * count)
