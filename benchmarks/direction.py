@@ -13,6 +13,12 @@ import nntests as nt
 
 METHODS = ["auto", "lsnm", "anm", "reci", "igci", "umi", "capacity", "entropy"]
 SUITES = ["simulated-pairs/SIM", "simulated-pairs/LS", "tuebingen"]
+RECORDS = {
+    "cut in two": np.sign,
+    "cut in five": lambda y: np.digitize(y, [-1, -0.3, 0.3, 1]),
+    "floored": lambda y: np.maximum(y, 0),
+    "capped": lambda y: np.minimum(y, np.quantile(y, 0.95)),
+}
 
 
 def verdicts(draw, runs=100):
@@ -22,10 +28,10 @@ def verdicts(draw, runs=100):
     return {answer: answers.count(answer) for answer in ("x->y", "y->x", "undecided")}
 
 
-def follow(curve):
+def follow(curve, record=np.positive):
     def draw(rng):
         x, noise = rng.normal(size=(2, 500))
-        return x, curve(x) + noise / 2
+        return x, record(curve(x) + noise / 2)
 
     return draw
 
@@ -45,6 +51,8 @@ if __name__ == "__main__":
         ("square", np.square),
     ):
         print(name, verdicts(follow(curve)), flush=True)
+    for name, record in RECORDS.items():
+        print("effect", name, verdicts(follow(np.positive, record)), flush=True)
     if sys.argv[1:]:
         start = time.perf_counter()
         for suite in SUITES:

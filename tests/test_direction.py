@@ -29,10 +29,45 @@ def test_swapping_flips_the_score_and_units_and_order_do_not_matter(rng, method)
     assert changed.score == pytest.approx(-score, abs=1e-3)
 
 
-def test_independent_and_symmetric_data_is_undecided(rng):
+def test_undecided_comes_with_its_reason(rng):
     x, noise = rng.normal(size=(2, 400))
-    for y in (noise, x + noise, x, np.ones(400)):
-        assert nt.causal_direction(x, y).direction == "undecided"
+    cases = {"independent": noise, "symmetric": x + noise, "swapping": x, "constant": np.ones(400)}
+    for reason, y in cases.items():
+        result = nt.causal_direction(x, y)
+        assert result.direction == "undecided"
+        assert all(reason in text for text in (result.reason, repr(result), result._repr_html_()))
+    assert "fewer than 10" in nt.causal_direction(x[:6], noise[:6]).reason
+    assert nt.causal_direction(*squared(rng)).reason is None
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        lambda y: y > 0,
+        lambda y: np.digitize(y, [-1.2, -0.4, 0.4, 1.2]),
+        lambda y: y.argsort().argsort() // 10,
+        lambda y: np.maximum(y, 0),
+        lambda y: np.minimum(y, np.quantile(y, 0.95)),
+        lambda y: np.clip(y, -2, 2).round(1),
+        lambda y: np.where(np.arange(len(y)) % 5, y, 0),
+    ],
+)
+def test_a_coarse_effect_is_not_taken_for_the_cause(rng, record):
+    x, noise = rng.normal(size=(2, 500))
+    result = nt.causal_direction(x, record(x + noise))
+    assert result.direction == "undecided"
+    assert nt.causal_direction(-1.0 * record(x + noise), x).reason == result.reason
+
+
+def test_fine_rounding_leaves_a_clear_cause(rng):
+    assert nt.causal_direction(*np.round(squared(rng), 1)).direction == "x->y"
+
+
+@pytest.mark.parametrize("row", [(1e9, 1), (0, -1e300), (15, 0), (999, 999)])
+def test_one_wild_value_changes_nothing_and_is_counted(rng, row):
+    x, y = squared(rng)
+    clean, wild = nt.causal_direction(x, y), nt.causal_direction(*np.c_[[x, y], row])
+    assert vars(wild) == vars(clean) | {"outliers": clean.outliers + 1}
 
 
 def test_input_without_a_direction_is_refused(rng):

@@ -124,3 +124,26 @@ def test_estimates_on_ties_ignore_row_and_argument_order(rng):
 def test_entropy_follows_the_units(rng):
     x = rng.normal(size=(500, 2))
     assert nt.entropy(x * [1e-9, 1e3]) == pytest.approx(nt.entropy(x) + np.log(1e-6))
+
+
+@pytest.mark.parametrize(("d", "decimals"), [(1, 15), (3, 15), (1, 3), (2, 1), (1, 0)])
+def test_divergence_is_right_on_samples_that_share_rows(rng, d, decimals):
+    x = rng.normal(size=(6000, d)).round(decimals)
+    upper = x[x[:, 0] > -0.84]
+    assert nt.kl_divergence(x, x[::-1]) == pytest.approx(0, abs=1e-12)
+    assert nt.kl_divergence(upper, x) == pytest.approx(np.log(len(x) / len(upper)), abs=0.04)
+    for first, second in ((x[:4000], x[2000:]), (x[:2000], x), (x, x[:3000])):
+        assert nt.kl_divergence(first, second) == pytest.approx(0, abs=0.04)
+
+
+def test_a_random_subset_of_a_table_with_related_columns_is_like_the_whole(rng):
+    table = pd.DataFrame(rng.normal(size=(3000, 2)) @ rng.normal(size=(2, 8))).add_prefix("x")
+    table["label"] = rng.choice(list("abc"), 3000)
+    assert nt.kl_divergence(table[:600], table) == pytest.approx(0, abs=0.06)
+
+
+def test_rows_that_match_by_rounding_are_not_taken_for_shared_ones(rng):
+    draws = rng.normal(size=(10, 3300)).round(2)
+    assert np.mean([nt.kl_divergence(x[:300], x[300:]) for x in draws]) == pytest.approx(
+        0, abs=0.04
+    )

@@ -63,6 +63,34 @@ def test_a_target_replaces_the_uniform_input(rng):
     assert narrow.value == pytest.approx(np.log(2) / 2, abs=0.05)
 
 
+@pytest.mark.parametrize(
+    ("target", "density"),
+    [
+        (stats.Uniform(a=0, b=1), stats.uniform().pdf),
+        (stats.Normal(mu=0.5, sigma=0.2), stats.norm(0.5, 0.2).pdf),
+        (
+            stats.Mixture([stats.Normal(), stats.Normal(mu=1)]),
+            lambda x: stats.norm.pdf(x) + stats.norm.pdf(x, 1),
+        ),
+    ],
+)
+def test_a_new_style_target_acts_as_its_density(rng, target, density):
+    x, y = hinge(rng, 500)
+    found, expected = (nt.uniform_mutual_information(x, y, target=t) for t in (target, density))
+    assert found.value == pytest.approx(expected.value)
+
+
+def test_a_discrete_target_acts_as_its_probabilities(rng):
+    x, y = lopsided(rng, 500)
+    targets = [stats.bernoulli(0.3)]
+    targets += [stats.Binomial(n=1, p=0.3)] if hasattr(stats, "Binomial") else []
+    expected = nt.uniform_mutual_information(x, y, target={0: 0.7, 1: 0.3}).value
+    for target in targets:
+        assert nt.uniform_mutual_information(x, y, target=target).value == pytest.approx(expected)
+    with pytest.raises(TypeError, match="call it with its parameters"):
+        nt.uniform_mutual_information(x, y, target=stats.Normal)
+
+
 @both
 def test_independent_data_has_no_strength(rng, measure):
     values = [measure(*rng.normal(size=(2, 1000))).value for _ in range(10)]
