@@ -23,6 +23,10 @@ COMMANDS = {
     "screen t.csv": r"^3 of 6 pairs are dependent",
     "strength t.csv --x x --y y": r"uniform mutual information from x to y is [01]\.\d+ nats",
     "direction t.csv --x y --y x": r"^x looks like the cause of y",
+    "direction t.csv --x group --y y": r"undecided .*\nThe reason is that ",
+    "goodness-of-fit t.csv --x y": r"^y departs from the normal family \(n = 147, p = 0.001",
+    "goodness-of-fit t.csv --x x --family t --known df=30": r"no evidence .*\n.*t\(df=30, loc=",
+    "goodness-of-fit t.csv --x x,y": r"^x and y depart from the multivariate normal",
     "power circle --n 20,40 --runs 4 --resamples 19": r"mean power .* for auto",
     "benchmark additive --pairs 1 --method igci": r"^igci gets \d+",
 }
@@ -77,6 +81,9 @@ def test_json_has_the_librarys_result(table):
         ("independence t.csv --x x --y y --statistic mmd", "measures a difference"),
         ("two-sample t.csv", "--by COLUMN"),
         ("direction t.csv --x site --y y", "categories"),
+        ("goodness-of-fit t.csv --x x --family gama", "'gamma'"),
+        ("goodness-of-fit t.csv --x x --known loc", "NAME=NUMBER"),
+        ("goodness-of-fit t.csv --x x --family gamma --known loc=0", "change --known or"),
         ("power cirlce", "'circle'"),
         ("benchmark nowhere", "does not exist"),
         ("sreen t.csv", "sreen"),
@@ -99,5 +106,7 @@ def test_help_loads_no_numerical_library():
 
 
 def test_demo_finds_the_real_effects_and_not_the_random_one():
-    pvalues = [float(p) for p in re.findall(r"p = ([\d.]+):", run("demo").stdout)]
+    output = run("demo").stdout
+    assert "goodness_of_fit_test(income, stats.norm, " in output
+    pvalues = [float(p) for p in re.findall(r"p = ([\d.]+):", output)]
     assert [p <= 0.05 for p in pvalues] == [True, False, True, True]

@@ -8,7 +8,7 @@ from scipy import stats
 from statsmodels.datasets import anes96, engel
 
 from ..inference.estimates import mutual_information
-from ..inference.goodness_of_fit import goodness_of_fit_test
+from ..inference.goodness_of_fit import GoodnessOfFitResult, goodness_of_fit_test
 from ..inference.permutation_tests import independence_test, two_sample_test
 from ..resampling.result import TestResult
 from .report import Report, fields_of
@@ -58,10 +58,11 @@ def demo(options: SimpleNamespace) -> Report:
         f"{mutual_information(income, food / income):.2f} nats, where 0 means independence.",
     )
     explain(
-        "Does this sample follow that distribution?",
-        "The same incomes, against a normal distribution with their mean and spread.",
-        "nt.goodness_of_fit_test(income, stats.norm(income.mean(), income.std()), rng={seed})",
-        goodness_of_fit_test(income, stats.norm(income.mean(), income.std()), rng=seed),
+        "Does this sample follow that family of distributions?",
+        "The same incomes, against the normal family. The test fits the mean and spread itself, "
+        "and fits them again to each sample that it simulates.",
+        "nt.goodness_of_fit_test(income, stats.norm, rng={seed})",
+        goodness_of_fit_test(income, stats.norm, rng=seed),
         "The incomes are not normal.",
     )
     return Report(paragraphs, {"results": [fields_of(result) for result in results]}, results[0])
@@ -74,7 +75,6 @@ def _verdict(result: TestResult, finding: str) -> str:
         verdict = f"{finding} The evidence is strongest at '{result.strongest}'."
     else:
         verdict = "That is no evidence against chance."
-    return (
-        f"p = {result.pvalue:.3g}: {as_extreme} of {arrangements} random rearrangements of the "
-        f"data were as extreme. {verdict}"
-    )
+    simulated = isinstance(result, GoodnessOfFitResult)
+    draws = "simulated samples" if simulated else "random rearrangements of the data"
+    return f"p = {result.pvalue:.3g}: {as_extreme} of {arrangements} {draws} were as extreme. {verdict}"

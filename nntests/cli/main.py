@@ -91,6 +91,22 @@ def independence(
     """Are two variables dependent?"""
 
 
+@_command("fit", _file)
+def goodness_of_fit(
+    file: o.File,
+    x: Annotated[list[str], o.columns("What to test: one column, or several for normality.")],
+    family: Annotated[
+        str, Option(help="normal, or a name in scipy.stats, such as expon, gamma or poisson.")
+    ] = "normal",
+    known: Annotated[
+        list[str] | None, Option(help="Parameters that are not to be fitted, such as loc=0.")
+    ] = None,
+    resamples: Annotated[int, Option(help="Samples to simulate.")] = 999,
+    alpha: o.Alpha = 0.05,
+) -> None:
+    """Does a column follow a family of distributions?"""
+
+
 @_command("questions", _rows, _file)
 def screen(
     file: o.File,

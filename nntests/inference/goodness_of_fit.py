@@ -1,15 +1,22 @@
 """Does this sample come from that distribution?"""
 
 import inspect
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy import stats
 
-from ..inputs.door import NanPolicy, paired, pooled
+from ..inputs.door import NanPolicy, Variable, paired, pooled
 from ..inputs.frames import read
+from ..inputs.ties import tied_columns
 from ..kernels.threads import running
-from ..resampling.result import TestResult
+from ..resampling.engine import check_resamples
 from ..statistics.lookup import StatisticLike, two_sample_statistic
+from .families.bootstrap import GoodnessOfFitResult, bootstrap_test
+from .families.family import is_family
+from .families.rounding import rounded, rounding_step
 from .missing import propagates
 from .permutation_tests import Seed
 from .procedure import Procedure
@@ -18,11 +25,12 @@ _FEWEST_DRAWS = 1000
 _DRAWS_PER_ROW = 4
 
 
-@propagates(TestResult.undefined)
+@propagates(GoodnessOfFitResult.undefined)
 def goodness_of_fit_test(
     x: Any,
     distribution: Any,
     *,
+    known_params: Mapping[str, float] | None = None,
     statistic: StatisticLike = "auto",
     n_resamples: int = 999,
     rng: Seed = None,
@@ -30,28 +38,70 @@ def goodness_of_fit_test(
     scale: bool = True,
     n_jobs: int | None = None,
     progress: bool | None = None,
-) -> TestResult:
-    """Test by simulation whether a sample comes from a fully specified distribution.
+) -> GoodnessOfFitResult:
+    """Test by simulation whether a sample comes from a family, or from one distribution.
 
-    A large reference sample is drawn from `distribution`. Under the null it is exchangeable with
-    `x`, so the Monte Carlo samples are taken from the two together and the p-value is exact.
+    A family, such as `scipy.stats.norm`, `scipy.stats.poisson` or the class `scipy.stats.Normal`,
+    is fitted to `x`, and fitted again to each sample that is simulated from that fit. All its
+    parameters are fitted, except those in `known_params`, such as `{"loc": 0}`, and the location of
+    a discrete family.
 
-    `distribution` is a SciPy distribution, univariate or multivariate, or a function
-    `sampler(size, rng)` or `sampler(size)` that returns `size` rows. If its parameters were fitted
-    to `x`, the p-value is too large. The other options are those of `two_sample_test`.
+    One distribution is a SciPy distribution with its parameters, univariate or multivariate, or a
+    function `sampler(size, rng)` or `sampler(size)` that returns `size` rows. `x` is compared with
+    a large sample from it by `statistic`, and the p-value is exact. Its parameters must not come
+    from `x`: pass the family instead. The other options are those of `two_sample_test`.
     """
-    procedure = Procedure(two_sample_statistic(statistic), None, n_resamples, nan_policy, scale)
+    check_resamples(n_resamples)
     generator = np.random.default_rng(rng)
-    rows = len(paired(nan_policy, x=x)[0])
+    (sample,) = paired(nan_policy, x=x)
     # A stream of its own: x itself may have been drawn with the seed that was passed here.
     source = np.random.default_rng(generator.integers(2**62))
-    draws = _draw(distribution, max(_FEWEST_DRAWS, _DRAWS_PER_ROW * rows), source)
+    if is_family(distribution) or distribution is stats.multivariate_normal:
+        _check_family_options(statistic, known_params)
+        with running(n_jobs, progress):
+            return bootstrap_test(sample, distribution, known_params or {}, n_resamples, source)
+    if known_params:
+        raise ValueError(
+            "known_params goes with a family, such as scipy.stats.gamma, but distribution has its "
+            "parameters already; leave out one or the other."
+        )
+    procedure = Procedure(two_sample_statistic(statistic), None, n_resamples, nan_policy, scale)
+    draws = _draw(distribution, max(_FEWEST_DRAWS, _DRAWS_PER_ROW * len(sample)), source)
     variable, sizes = pooled(nan_policy, x=x, distribution=draws)
     with running(n_jobs, progress):
-        return procedure.compare(variable, sizes, generator, "goodness of fit")
+        result = procedure.compare(
+            _rounded_alike(variable, len(sample)), sizes, generator, "goodness of fit"
+        )
+    return GoodnessOfFitResult(**vars(result) | {"n": len(sample)})
+
+
+def _check_family_options(statistic: StatisticLike, known_params: Any) -> None:
+    if not isinstance(known_params, Mapping | None):
+        raise TypeError(
+            f'known_params must map names to values, as {{"loc": 0}} does, not {known_params!r}.'
+        )
+    if not (isinstance(statistic, str) and statistic.lower() == "auto"):
+        raise ValueError(
+            f"statistic={statistic!r} compares x with a sample from one distribution, but a family "
+            "was given; leave statistic out, or give the parameters, as in scipy.stats.norm(0, 1)."
+        )
+
+
+def _rounded_alike(variable: Variable, rows: int) -> Variable:
+    """Put continuous draws on the grid of the first `rows`, if those have ties and lie on one."""
+    x, draws = np.split(variable.values, [rows])
+    continuous = ~tied_columns(draws) & ~variable.categorical
+    steps = continuous * [rounding_step(column) for column in x.T]
+    return replace(variable, values=rounded(variable.values, x.min(axis=0), steps))
 
 
 def _draw(distribution: Any, size: int, rng: np.random.Generator) -> Any:
+    multivariate = type(distribution).__module__ == type(stats.multivariate_normal).__module__
+    if callable(distribution) and (multivariate or hasattr(distribution, "icdf")):
+        raise TypeError(
+            "distribution is a family that cannot be fitted, as only those of one column and "
+            "multivariate_normal can; call it with its parameters."
+        )
     if hasattr(distribution, "rvs"):
         draws = distribution.rvs(size=size, random_state=rng)
     elif hasattr(distribution, "sample") and hasattr(distribution, "icdf"):

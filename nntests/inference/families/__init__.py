@@ -1,0 +1,1 @@
+"""Goodness of fit to a family of distributions, by the parametric bootstrap."""

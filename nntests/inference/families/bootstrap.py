@@ -1,0 +1,111 @@
+"""Compares a sample's departure from its fit with those of samples simulated from that fit."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from ...display import fields_table
+from ...inputs.door import Variable
+from ...kernels.threads import run_tasks, serial_blas, spans
+from ...resampling.combine import combine
+from ...resampling.engine import observed_pvalues
+from ...resampling.result import TestResult
+from .family import Family
+from .multivariate import MultivariateNormalFit
+from .univariate import UnivariateFit
+
+_BATCH, _BATCH_CELLS = 250, 2**21
+_MOST_FAILURES = 0.1
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GoodnessOfFitResult(TestResult):
+    """A `TestResult`, with the `parameters` of the member of the family that was fitted.
+
+    They are empty if the distribution was given in full.
+    """
+
+    parameters: dict[str, Any] = field(default_factory=dict, kw_only=True)
+
+    def _tables(self) -> list[pd.DataFrame]:
+        fitted = [fields_table(self, "parameters")] if self.parameters else []
+        return [*super()._tables(), *fitted]
+
+
+def bootstrap_test(
+    x: Variable,
+    distribution: Any,
+    known: Mapping[str, float],
+    n_resamples: int,
+    rng: np.random.Generator,
+) -> GoodnessOfFitResult:
+    # A search passes through parameters at which SciPy overflows, and complains.
+    with warnings.catch_warnings(action="ignore"), serial_blas:
+        name, fit = _fit(x, distribution, known)
+
+        def simulate(task: tuple[slice, int]) -> np.ndarray:
+            span, seed = task
+            with np.errstate(all="ignore"):
+                return fit.simulate(span.stop - span.start, np.random.default_rng(seed))
+
+        batches = spans(n_resamples, 1 if fit.slow else min(_BATCH, _BATCH_CELLS / x.values.size))
+        # A seed for each batch makes the samples the same for any number of threads.
+        tasks = list(zip(batches, rng.integers(2**62, size=len(batches)), strict=True))
+        _require_fits(name, fit.observed[None])
+        null = np.concatenate(list(run_tasks(simulate, tasks, "simulated samples")))
+    # x is one of the samples whose fit succeeded, so it is compared with those.
+    values = np.vstack([fit.observed, _require_fits(name, null)])
+    evidence = combine(values, fit.components)
+    scalars = [f"{key}={v:.4g}" for key, v in fit.parameters.items() if np.ndim(v) == 0]
+    return GoodnessOfFitResult(
+        statistic=float(evidence.combined[0]),
+        pvalue=float(observed_pvalues(evidence.combined)),
+        null_distribution=evidence.combined[1:],
+        components=pd.DataFrame(
+            {
+                "value": values[0],
+                "score": evidence.scores,
+                "pvalue": observed_pvalues(evidence.extremes),
+            },
+            index=pd.Index([component.name for component in fit.components], name="component"),
+        ),
+        method=f"goodness of fit, fitted {name}"
+        + f"({', '.join(scalars)})" * bool(scalars)
+        + f" rounded to {fit.rounding:.4g}" * bool(fit.rounding),
+        enumerated=False,
+        n=len(x),
+        parameters=fit.parameters,
+    )
+
+
+def _fit(
+    x: Variable, distribution: Any, known: Mapping[str, float]
+) -> tuple[str, UnivariateFit | MultivariateNormalFit]:
+    if x.categorical.any():
+        raise TypeError(
+            "x holds categories, but a family describes numbers; for given shares of categories, "
+            "pass a function sampler(size, rng)."
+        )
+    with np.errstate(all="ignore"):
+        if distribution is not stats.multivariate_normal:
+            family = Family(distribution, known)
+            return family.name, UnivariateFit(family, x)
+        if known:
+            raise ValueError("known_params is for families of one column; leave it out.")
+        return "multivariate_normal", MultivariateNormalFit(x)
+
+
+def _require_fits(name: str, values: np.ndarray) -> np.ndarray:
+    fitted = np.isfinite(values).all(axis=1)
+    if fitted.mean() < 1 - _MOST_FAILURES:
+        which = "x" if len(values) == 1 else f"{np.sum(~fitted)} of {len(values)} samples like x"
+        raise ValueError(
+            f"{name} could not be fitted to {which}; fix some of its parameters with known_params, "
+            "or choose another family."
+        )
+    return values[fitted]

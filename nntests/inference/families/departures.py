@@ -1,0 +1,35 @@
+"""How far samples lie from their fitted distributions, in the ways that a test looks for."""
+
+import numpy as np
+from scipy.special import ndtri
+
+from ...statistics.contract import Component
+from .fitting import TINY
+from .summary import Summary
+
+RANKS = 200
+COMPONENTS = (
+    Component("quantiles", weight=2),
+    Component("distribution function"),
+    Component("spread", two_sided=True, weight=0.5),
+    Component("skew", two_sided=True),
+    Component("tails", two_sided=True),
+)
+
+
+def departures(summary: Summary, lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
+    """(sample, component), from the fitted distribution function at each value's cell edges.
+
+    Off a grid the two edges are the value itself, and ties count against the fit.
+    """
+    size, weights, ranks = summary.size, np.gradient(summary.ranks), summary.ranks[None] + 0.5
+    below, up_to = (summary.below, summary.up_to) if summary.step else (ranks, ranks)
+    empirical = ((below + up_to) / 2 + 0.125) / (size + 0.25)  # Blom's plotting positions
+    scores = ndtri(empirical)
+    # The residuals of a normal quantile plot. Their squares are Shapiro and Francia's statistic.
+    residuals = ndtri(np.clip((lower + upper) / 2, TINY, 1 - TINY)) - scores
+    squares = (lower - below / size) ** 2 + (upper - up_to / size) ** 2
+    anderson_darling = squares / (2 * empirical * (1 - empirical))
+    curves = scores, scores**2 - 1, scores**3 - 3 * scores
+    terms = residuals**2, anderson_darling, *(residuals * curve for curve in curves)
+    return np.transpose([np.sum(term * weights, axis=1) for term in terms])

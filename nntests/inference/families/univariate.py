@@ -1,0 +1,98 @@
+"""A univariate family fitted to a sample, and to samples that are simulated from that fit."""
+
+import numpy as np
+
+from ...inputs.door import Variable
+from .departures import COMPONENTS, RANKS, departures
+from .family import Family
+from .fitting import Fitter
+from .rounding import rounded, rounding_step
+from .summary import Summary
+
+# Counts are capped at this many times their upper decile: some families sum up to the largest.
+_CAP = 100
+
+
+class UnivariateFit:
+    components = COMPONENTS
+
+    def __init__(self, family: Family, variable: Variable) -> None:
+        x = _sorted_sample(family, variable)
+        self._family, self._size, self._fitter = family, len(x), Fitter(family, x)
+        self.rounding = 0.0 if family.discrete else rounding_step(x)
+        step = 1.0 if family.discrete else self.rounding
+        self.slow = family.slow
+        # Centring keeps a large offset from taking the digits that the fit needs.
+        centre = family.known.get("loc", x[len(x) // 2])
+        centred, self._cap = x - centre, np.inf
+        if family.discrete:
+            self._cap = np.ceil(_CAP * (np.quantile(np.abs(centred), 0.9) + _CAP))
+        fit = self._fitter.search(np.minimum(centred, self._cap), step)
+        self._shape, loc, scale = fit.shapes[0], fit.loc.item(), fit.scale.item()
+        values = [*self._shape.tolist(), float(loc + centre), scale]
+        self.parameters = dict(zip(family.names, values, strict=False))
+        standard = (centred - loc) / scale
+        self._step, self._origin = step / scale, standard[len(x) // 2]
+        support = family.support(fit.shapes)[0]
+        if "loc" in family.known and np.isnan(scale):  # Then only an end at zero is settled.
+            self._refuse_outside(x, centred, np.where(support == 0, 0, [-np.inf, np.inf]), step)
+        elif len(family.free) < len(family.names):
+            self._refuse_outside(x, standard, support, self._step)
+        self.observed = self._departures(standard[None])[0]
+
+    def _refuse_outside(self, x: np.ndarray, z: np.ndarray, ends: np.ndarray, step: float) -> None:
+        outside = (z + step / 2 < ends[0]) | (z - step / 2 > ends[1])
+        if outside.any():
+            family = self._family
+            known = [
+                f"{name}={family.known[name]:g}" for name in family.names if name in family.known
+            ]
+            raise ValueError(
+                f"x has {outside.sum()} of {len(x)} values, such as {x[outside][0]:g}, outside the "
+                f"support of {family.name} with {', '.join(known)}, so it cannot follow that "
+                "family; mend those values, change known_params or choose another family."
+            )
+
+    def simulate(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        samples = np.sort(self._family.draw(self._shape, (count, self._size), rng))
+        if self.rounding:
+            samples = rounded(samples, self._origin, self._step)
+        return self._departures(samples)
+
+    def _departures(self, samples: np.ndarray) -> np.ndarray:
+        """Of each sorted sample from its own fit. They are NaN where that fails."""
+        samples = np.minimum(samples, self._cap)
+        fits = self._fitter.refit(samples, self._step, self._shape)
+        summary = Summary.of(samples, RANKS, self._step)
+        edges = sorted({-self._step / 2, self._step / 2})
+        fitted = [
+            self._family.cdf(fits.shapes, (summary.values + edge - fits.loc) / fits.scale)
+            for edge in edges
+        ]
+        values = departures(summary, fitted[0], fitted[-1])
+        return np.where(np.isfinite(fits.loss)[:, None], values, np.nan)
+
+
+def _sorted_sample(family: Family, variable: Variable) -> np.ndarray:
+    if variable.values.shape[1] > 1:
+        raise ValueError(
+            f"x has {variable.values.shape[1]} columns but {family.name} describes one; test each "
+            "column alone, or pass scipy.stats.multivariate_normal."
+        )
+    x = np.sort(variable.values[:, 0])
+    if family.discrete:
+        whole = np.round(x - family.known["loc"]) + family.known["loc"]
+        if (between := np.abs(x - whole) > 1e-6).any():
+            raise ValueError(
+                f"x has values such as {x[between][0]:g} that are not whole numbers, so it cannot "
+                f"follow {family.name}; choose a continuous family."
+            )
+        x = whole
+    fewest = len(family.free) + 1
+    if len(x) < fewest or (x[0] == x[-1] and not family.discrete):
+        raise ValueError(
+            f"x has {len(x)} rows and {len(np.unique(x))} distinct values, too few to fit "
+            f"{family.name} and test it; give at least {fewest} rows that vary, or a distribution "
+            "with its parameters."
+        )
+    return x
