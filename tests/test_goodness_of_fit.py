@@ -99,6 +99,25 @@ def test_fitting_leaves_pvalues_uniform(rng, family, truth):
     assert np.mean(pvalues) < 0.65
 
 
+@pytest.mark.parametrize(
+    ("distribution", "known", "decimals", "exact"),
+    [
+        (stats.norm, {}, 15, True),
+        (stats.gamma, {"a": 9}, 15, True),
+        (stats.norm(9, 3), {}, 15, True),
+        (stats.poisson, {"mu": 9}, 0, True),
+        (stats.gamma, {}, 15, False),
+        (stats.poisson, {}, 0, False),
+        (stats.norm, {}, 0, False),
+        (stats.norm(9, 3), {}, 0, False),
+    ],
+)
+def test_a_fitted_shape_or_grid_is_not_exact(rng, distribution, known, decimals, exact):
+    x = rng.gamma(9, size=60).round(decimals)
+    result = nt.goodness_of_fit_test(x, distribution, known_params=known, n_resamples=9, rng=0)
+    assert result.exact is exact
+
+
 def test_power_is_near_shapiro_and_wilks(rng):
     samples = rng.gamma(8, size=(40, 100))
     ours = np.mean([pvalue(x, stats.norm, rng=rng) <= 0.05 for x in samples])

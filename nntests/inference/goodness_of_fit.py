@@ -44,7 +44,8 @@ def goodness_of_fit_test(
     A family, such as `scipy.stats.norm`, `scipy.stats.poisson` or the class `scipy.stats.Normal`,
     is fitted to `x`, and fitted again to each sample that is simulated from that fit. All its
     parameters are fitted, except those in `known_params`, such as `{"loc": 0}`, and the location of
-    a discrete family.
+    a discrete family. `result.parameters` holds the fit. The p-value is exact if only a location
+    and a scale are fitted and `x` is not rounded; `result.exact` says so.
 
     One distribution is a SciPy distribution with its parameters, univariate or multivariate, or a
     function `sampler(size, rng)` or `sampler(size)` that returns `size` rows. `x` is compared with
@@ -68,11 +69,14 @@ def goodness_of_fit_test(
     procedure = Procedure(two_sample_statistic(statistic), None, n_resamples, nan_policy, scale)
     draws = _draw(distribution, max(_FEWEST_DRAWS, _DRAWS_PER_ROW * len(sample)), source)
     variable, sizes = pooled(nan_policy, x=x, distribution=draws)
+    # Draws are rounded as x was, or its ties would count against it.
+    steps = _rounding_steps(variable, len(sample))
+    values = rounded(variable.values, variable.values[: len(sample)].min(axis=0), steps)
     with running(n_jobs, progress):
         result = procedure.compare(
-            _rounded_alike(variable, len(sample)), sizes, generator, "goodness of fit"
+            replace(variable, values=values), sizes, generator, "goodness of fit"
         )
-    return GoodnessOfFitResult(**vars(result) | {"n": len(sample)})
+    return GoodnessOfFitResult(**vars(result) | {"n": len(sample), "exact": not steps.any()})
 
 
 def _check_family_options(statistic: StatisticLike, known_params: Any) -> None:
@@ -87,12 +91,11 @@ def _check_family_options(statistic: StatisticLike, known_params: Any) -> None:
         )
 
 
-def _rounded_alike(variable: Variable, rows: int) -> Variable:
-    """Put continuous draws on the grid of the first `rows`, if those have ties and lie on one."""
+def _rounding_steps(variable: Variable, rows: int) -> np.ndarray:
+    """The grid step of the first `rows` in each column where the other rows are continuous."""
     x, draws = np.split(variable.values, [rows])
     continuous = ~tied_columns(draws) & ~variable.categorical
-    steps = continuous * [rounding_step(column) for column in x.T]
-    return replace(variable, values=rounded(variable.values, x.min(axis=0), steps))
+    return continuous * [rounding_step(column) for column in x.T]
 
 
 def _draw(distribution: Any, size: int, rng: np.random.Generator) -> Any:

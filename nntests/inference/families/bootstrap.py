@@ -79,6 +79,7 @@ def bootstrap_test(
         + f" rounded to {fit.rounding:.4g}" * bool(fit.rounding),
         enumerated=False,
         n=len(x),
+        exact=fit.pivotal,
         parameters=fit.parameters,
     )
 

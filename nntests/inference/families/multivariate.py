@@ -36,6 +36,8 @@ class MultivariateNormalFit:
         self.parameters = {"mean": mean, "cov": correlations * np.outer(spread, spread)}
         self._root, self._origin = np.linalg.cholesky(correlations), z.min(axis=0)
         self._steps = np.array([rounding_step(column) for column in x.T]) / spread
+        # Along the columns, the departures' law depends on the correlations.
+        self.pivotal = dimension == 1 and not self._steps.any()
         self.observed = _departures(z[None])[0]
 
     def simulate(self, count: int, rng: np.random.Generator) -> np.ndarray:

@@ -22,6 +22,8 @@ class UnivariateFit:
         self.rounding = 0.0 if family.discrete else rounding_step(x)
         step = 1.0 if family.discrete else self.rounding
         self.slow = family.slow
+        # The departures owe nothing to a location or scale, unless a grid is measured against it.
+        self.pivotal = not self.rounding and set(family.free).isdisjoint(family.shape_names)
         # Centring keeps a large offset from taking the digits that the fit needs.
         centre = family.known.get("loc", x[len(x) // 2])
         centred, self._cap = x - centre, np.inf
