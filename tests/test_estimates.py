@@ -147,3 +147,10 @@ def test_rows_that_match_by_rounding_are_not_taken_for_shared_ones(rng):
     assert np.mean([nt.kl_divergence(x[:300], x[300:]) for x in draws]) == pytest.approx(
         0, abs=0.04
     )
+
+
+@pytest.mark.parametrize("save", [np.float32, lambda x: x.round(6), lambda x: x.round(3)])
+def test_a_copy_with_fewer_digits_still_shares_its_rows(rng, save):
+    x = rng.normal(size=(3000, 2))
+    assert nt.kl_divergence(save(x), x) == pytest.approx(0, abs=0.01)
+    assert nt.kl_divergence(x[x[:, 0] > -0.84], save(x)) == pytest.approx(0.22, abs=0.04)

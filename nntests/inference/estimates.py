@@ -1,12 +1,17 @@
 """Estimates of entropy, divergence and mutual information."""
 
 import math
+from dataclasses import replace
 from typing import Any, Literal
+
+import numpy as np
 
 from ..inputs.door import NanPolicy, paired, pooled
 from ..inputs.points import Points, locate
+from ..inputs.rounding import at_common_precision
 from ..kernels.threads import running
 from ..statistics import estimators
+from ..statistics.overlap import find_twins
 from ..statistics.scales import K
 from .missing import propagates
 
@@ -70,6 +75,10 @@ def kl_divergence(
     counts as its own neighbour. The options are those of `entropy`.
     """
     variable, sizes = pooled(nan_policy, x=x, y=y)
+    # A copy that was saved with fewer digits still holds the same rows.
+    coarse = at_common_precision(variable.values, sizes[0])
+    if coarse is not variable.values and (find_twins(*np.split(coarse, sizes[:1])) >= 0).any():
+        variable = replace(variable, values=coarse)
     with running(n_jobs, progress):
         return estimators.divergence(locate(variable, scale), sizes, k)
 

@@ -1,5 +1,8 @@
 """Undoes two faults of floating point: it splits equal values, and joins large unequal ones."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from .containers import EXACT_INTEGERS
@@ -12,8 +15,9 @@ _LAST_BITS = 8 * np.finfo(float).eps
 _CANCELLATION = 1e-12
 # and at worst, after float32 or a subtraction of large numbers. That needs further evidence.
 _COARSEST = 1e-4
-_TYPED_DIGITS = 12
+_SINGLE_DIGITS, _TYPED_DIGITS = 7, 12
 _BLOCK_CELLS = 2**16
+_PROBED_ROWS = 64
 
 
 @np.errstate(over="ignore")  # An infinite gap is as good as any other large one.
@@ -80,6 +84,26 @@ def _is_rounding(levels: np.ndarray, counts: np.ndarray, firsts: np.ndarray) -> 
         and np.mean(counts[split] > 1) >= 0.1
         and np.mean([float(f"{value:.{_TYPED_DIGITS}g}") == value for value in some]) < 0.9
     )
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def at_common_precision(values: np.ndarray, split: int) -> np.ndarray:
+    """Round each column as the coarser of two stacked samples is: to decimals, or to float32.
+
+    The same array comes back if that changes nothing.
+    """
+    probes = [part[:: 1 + len(part) // _PROBED_ROWS] for part in np.split(values, [split])]
+    ways: list[Callable] = [
+        partial(np.round, decimals=decimals) for decimals in range(_TYPED_DIGITS)
+    ]
+    ways.insert(_SINGLE_DIGITS, np.float32)
+    coarse, settled = values, np.zeros(values.shape[1], dtype=bool)
+    for way in ways:
+        first, second = ((way(probe) == probe).all(axis=0) for probe in probes)
+        if (uneven := (first != second) & ~settled).any():
+            coarse = np.where(uneven, way(values), coarse)
+        settled |= first | second
+    return coarse if np.isfinite(coarse).all() else values
 
 
 def keep_distinct(values: np.ndarray, remainders: np.ndarray) -> tuple[np.ndarray, float]:

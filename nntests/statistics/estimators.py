@@ -17,7 +17,8 @@ from ..inputs.ties import (
     tied_columns,
 )
 from ..kernels.threads import run_tasks
-from .neighbours import counts_inside, kth_radii, nearby_cells
+from .neighbours import counts_inside, kth_radii
+from .overlap import find_twins
 from .scales import K, resolve_k
 from .tables import most_cells
 
@@ -26,9 +27,6 @@ _THIN = 1e-3
 # Far enough that neighbours come from the same category wherever it has k rows.
 _CATEGORY_STRETCH = 1e3
 _MANY_ROWS = 20_000
-# Distinct rows over which the ratio of two densities is taken as constant.
-_BLOCK = 32
-_STANDARD_ERRORS = 3
 
 
 def log_ball_volume(dimension: int) -> float:
@@ -181,7 +179,7 @@ def divergence(pooled: Points, sizes: tuple[int, ...], k: K | None) -> float:
         for part in np.split(pooled.values, [sizes[0]])
     )
     neighbours = resolve_k(k, min(len(x), len(y)), most)
-    twins = _twins(x, y)
+    twins = find_twins(x, y)
     own = twins < 0
     # A row of both samples is one point, and must stay one when ties are spread.
     values = np.concatenate([x, y[own]])
@@ -207,47 +205,6 @@ def divergence(pooled: Points, sizes: tuple[int, ...], k: K | None) -> float:
             )
             total += first.sum() * (np.log(ratio) + within)
     return float(total / len(x))
-
-
-def _twins(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """For each row of y, the row of x that is the same record, or -1."""
-    values, twins = np.concatenate([x, y]), np.full(len(y), -1)
-    if not tied_columns(values).all():
-        return twins
-    codes = row_codes(values)
-    parts = np.split(codes, [len(x)])
-    in_x, in_y = (np.bincount(part, minlength=codes.max() + 1) for part in parts)
-    possible = np.minimum(in_x, in_y)
-    if not possible.any():
-        return twins
-    distinct = values[np.unique(codes, return_index=True)[1]]
-    # Rounding the running total deals whole rows to the cells, in proportion.
-    totals = np.round(np.cumsum(possible) * _shared_fraction(distinct, in_x, in_y))
-    shared = np.diff(totals, prepend=0)
-
-    def leading_rows(part: np.ndarray) -> np.ndarray:
-        order = np.argsort(part, kind="stable")
-        cells = part[order]
-        return order[np.arange(len(part)) - cells.searchsorted(cells) < shared[cells]]
-
-    twins[leading_rows(parts[1])] = leading_rows(parts[0])
-    return twins
-
-
-def _shared_fraction(distinct: np.ndarray, in_x: np.ndarray, in_y: np.ndarray) -> float:
-    """The share of the matches between two samples that rounding does not explain.
-
-    Equal pairs within each sample show how many to expect between independent samples.
-    """
-    blocks = nearby_cells(distinct.T, np.zeros(len(distinct), dtype=int), _BLOCK)
-    n, m = (np.bincount(blocks, counts)[blocks] for counts in (in_x, in_y))
-    chance = (in_x * (in_x - 1) + in_y * (in_y - 1)) * n * m / (n**2 + m**2)
-    # The pairs of a crowded cell would drown the rest, though a twin matters least there.
-    weights = 1 / np.maximum(in_x + in_y - 1, 1)
-    excess = weights @ (in_x * in_y - chance)
-    if excess <= _STANDARD_ERRORS * np.sqrt(weights**2 @ chance):
-        return 0.0
-    return min(1.0, float(excess / (weights @ np.minimum(in_x, in_y))))
 
 
 def _numeric_divergence(x: np.ndarray, y: np.ndarray, k: int) -> float:
