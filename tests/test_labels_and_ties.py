@@ -1,6 +1,8 @@
 """Labels, near-ties, large integers, wild values and unusual types, each with its right value."""
 
 import datetime
+import enum
+import uuid
 
 import numpy as np
 import pandas as pd
@@ -190,3 +192,30 @@ def test_a_pilot_gives_back_the_labels_and_their_order(rng):
     frame = pd.DataFrame({"kind": list("ab") * 5, "grade": ordered("zyxwvutsrq", "zyxwvutsrq")})
     x, _ = nt.pilot(frame, frame, "two-sample").at(n=50).sample(0)
     assert (set(x["kind"]), x["grade"].dtype) == ({"a", "b"}, frame["grade"].dtype)
+
+
+@pytest.mark.parametrize(
+    "container",
+    [
+        lambda frame: [row for _, row in frame.iterrows()],
+        lambda frame: list(frame.itertuples(index=False)),
+        lambda frame: frame.to_dict("records"),
+        lambda frame: frame.to_records(index=False)[:, None],
+        lambda frame: pl.DataFrame(frame.to_dict("list")).to_struct(),
+        pd.MultiIndex.from_frame,
+    ],
+)
+def test_rows_with_named_fields_are_matched_by_name(container):
+    frame = pd.DataFrame({"a": [1.0, 2.0, 3.0], "b": [7.0, 8.0, 9.0]})
+    values = pooled("raise", x=frame, y=container(frame[["b", "a"]]))[0].values
+    assert values[3:].tolist() == frame.to_numpy().tolist()
+
+
+@pytest.mark.parametrize("labels", [list(enum.Enum("Arm", "a b")), [uuid.uuid4(), uuid.uuid4()]])
+def test_enumerations_and_uuids_are_labels(labels):
+    assert nt.entropy(labels * 10) == pytest.approx(np.log(2))
+
+
+def test_a_shift_between_large_integers_is_found():
+    x, y = np.arange(100), np.arange(50, 150)
+    assert nt.two_sample_test(x + 2**62, y + 2**62, rng=0, **QUICK).pvalue == 0.01

@@ -2,8 +2,10 @@
 
 import datetime
 from decimal import Decimal
+from enum import Enum
 from numbers import Integral
 from typing import Any, NamedTuple
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
@@ -55,6 +57,8 @@ def read_column(series: pd.Series, where: str) -> Column:
         return _seconds("durations", series, _since_midnight)
     if inferred in ("string", "bytes"):
         _refuse_numbers_as_text(series, where)
+        return Column("categories", series.to_numpy(dtype=object))
+    if all(isinstance(value, Enum | UUID) for value in series.dropna()):
         return Column("categories", series.to_numpy(dtype=object))
     kinds = sorted({type(value).__name__ for value in series.dropna()})
     nested = series.map(types.is_list_like).any()

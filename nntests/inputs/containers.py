@@ -18,6 +18,8 @@ EXACT_INTEGERS = 2**53
 
 def unpack(name: str, data: Any) -> Any:
     """An array, a pandas object, or a mapping from names to columns in any container."""
+    if isinstance(data, pd.MultiIndex):
+        return {name: column.array for name, column in data.to_frame().items()}
     if isinstance(data, pd.Index | pd.api.extensions.ExtensionArray):
         data = pd.Series(data)
     if isinstance(data, pd.Series | pd.DataFrame):
@@ -34,6 +36,10 @@ def unpack(name: str, data: Any) -> Any:
     if isinstance(wrapped, nw.DataFrame):
         return {column.name: _from_narwhals(column) for column in wrapped.iter_columns()}
     if isinstance(wrapped, nw.Series):
+        if isinstance(wrapped.dtype, nw.Struct):
+            return {
+                f.name: _from_narwhals(wrapped.struct.field(f.name)) for f in wrapped.dtype.fields
+            }
         return _from_narwhals(wrapped).rename(wrapped.name or None)
     return _from_numpy(name, data)
 
@@ -92,15 +98,15 @@ def _dense(name: str, matrix: Any) -> np.ndarray:
 
 def _from_numpy(name: str, data: Any) -> Any:
     if isinstance(data, list | tuple) and data and all(map(_is_record, data)):
-        records = [row if isinstance(row, Mapping) else row._asdict() for row in data]
+        records = [row._asdict() if hasattr(type(row), "_asdict") else dict(row) for row in data]
         keys = dict.fromkeys(key for record in records for key in record)
         return {key: [record.get(key) for record in records] for key in keys}
     try:
         array = np.asanyarray(data)
     except ValueError:
         raise ValueError(f"The rows of {name} differ in length.") from None
-    if array.dtype.names and array.ndim == 1:
-        return {field: array[field] for field in array.dtype.names}
+    if array.dtype.names and array.shape[1:] in ((), (1,)):
+        return {field: array.ravel()[field] for field in array.dtype.names}
     if isinstance(data, list | tuple) and _may_have_changed(array):
         array = np.array(data, dtype=object)
     if array.ndim == 0:
@@ -114,6 +120,8 @@ def _from_numpy(name: str, data: Any) -> Any:
 
 
 def _is_record(row: Any) -> bool:
+    if isinstance(row, pd.Series):  # As `iterrows` gives.
+        return row.index.inferred_type == "string" and row.index.is_unique
     return isinstance(row, Mapping) or hasattr(row, "_asdict")
 
 
