@@ -31,7 +31,8 @@ def test_swapping_flips_the_score_and_units_and_order_do_not_matter(rng, method)
 
 def test_undecided_comes_with_its_reason(rng):
     x, noise = rng.normal(size=(2, 400))
-    cases = {"independent": noise, "symmetric": x + noise, "swapping": x, "constant": np.ones(400)}
+    other, ones = noise[::-1], np.ones(400)
+    cases = {"independent": other, "symmetric": x + noise, "swapping": x, "constant": ones}
     for reason, y in cases.items():
         result = nt.causal_direction(x, y)
         assert result.direction == "undecided"
@@ -48,6 +49,7 @@ def test_undecided_comes_with_its_reason(rng):
         lambda y: y.argsort().argsort() // 10,
         lambda y: np.maximum(y, 0),
         lambda y: np.minimum(y, np.quantile(y, 0.95)),
+        lambda y: np.minimum(y, np.sort(y)[-2]),
         lambda y: np.clip(y, -2, 2).round(1),
         lambda y: np.where(np.arange(len(y)) % 5, y, 0),
     ],

@@ -37,5 +37,7 @@ def is_coarse(column: np.ndarray) -> bool:
     shares, padded = counts / len(column), np.pad(counts, 1)
     spike = counts > _SPIKE_HEIGHT * np.maximum(padded[2:], padded[:-2])
     end = np.isin(np.arange(len(counts)), [0, len(counts) - 1])
-    piles = (counts >= _FEWEST_IN_PILE) & (shares >= np.where(spike & end, _END_SPIKE, _PILE))
+    # Where nothing else ties, two equal values at an end are no accident of rounding.
+    fewest = _FEWEST_IN_PILE if (counts[1:-1] > 1).any() else 2
+    piles = (counts >= fewest) & (shares >= np.where(spike & end, _END_SPIKE, _PILE))
     return bool((piles & (spike | end)).any() or shares @ shares > 1 / FEW_LEVELS)
