@@ -67,9 +67,7 @@ CASES = {
     "explain_difference": Case(explained, ("ug", "ug"), paired=False, random=True),
     "kl_divergence": Case(value, ("uvh", "uvh"), paired=False),
     "independence_test": Case(pvalue, ("ug", "wo"), random=True),
-    "goodness_of_fit_test": Case(
-        lambda function, x: function(x, stats.norm(0, 1)).pvalue, ("u",), random=True, in_units=True
-    ),
+    "goodness_of_fit_test": Case(lambda function, x: function(x, stats.norm).pvalue, ("u",)),
     "screen": Case(screened, ("uhw",), random=True),
     "entropy": Case(value, ("uvgo",), in_units=True),
     "mutual_information": Case(value, ("ug", "wo")),
@@ -242,7 +240,7 @@ def test_units_change_nothing(name, unit):
     assert_same(name, changed, tolerance=0.02 if CASES[name].random else 1e-6)
 
 
-@having(lambda name, case: name != "goodness_of_fit_test")  # Its distribution has a location.
+@every
 def test_large_integers_that_differ_are_no_ties(name):
     small = mapped(name, "uw", lambda column: (10 * column).round().astype(int))
     large = mapped(name, "uw", lambda column: (10 * column).round().astype(int) + 2**62)

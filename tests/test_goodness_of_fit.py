@@ -132,6 +132,11 @@ def test_rounding_is_no_departure_but_a_floor_or_two_levels_are(rng, distributio
     assert pvalue(np.sign(x), distribution) == 0.005
 
 
+def test_one_wild_value_does_not_hide_the_grid(rng):
+    x = np.append(rng.normal(size=200).round(1), -1e12 / 7)
+    assert pvalue(x, stats.norm(0, 1)) > 0.02
+
+
 def test_counts_that_are_not_poisson_are_found(rng):
     counts = rng.poisson(3, 200)
     for x in (counts * (rng.random(200) < 0.7), np.full(30, 3), np.append(counts, 1e9)):
@@ -187,3 +192,41 @@ def test_a_family_that_cannot_be_evaluated_is_reported(rng):
 
     with pytest.raises(ValueError, match="broken could not be fitted to x"):
         nt.goodness_of_fit_test(rng.normal(size=20), Broken(name="broken"))
+
+
+@pytest.mark.parametrize(
+    ("fitted", "family", "known"),
+    [
+        (lambda x: stats.norm(x.mean(), x.std()), stats.norm, {}),
+        (lambda x: stats.Normal(mu=x.mean(), sigma=x.std(ddof=1)), stats.norm, {}),
+        (lambda x: stats.expon(scale=x.mean()), stats.expon, {"loc": 0}),
+        (lambda x: stats.gamma(*stats.gamma.fit(x)), stats.gamma, {}),
+        (lambda x: stats.lognorm(*stats.lognorm.fit(x, floc=0)), stats.lognorm, {"loc": 0}),
+        (lambda x: stats.poisson(x.mean()), stats.poisson, {}),
+    ],
+)
+def test_a_distribution_that_was_fitted_to_x_is_tested_as_its_family(rng, fitted, family, known):
+    x = rng.gamma(8, 3, size=101).round()
+    found = nt.goodness_of_fit_test(x, fitted(x), n_resamples=99, rng=0)
+    expected = nt.goodness_of_fit_test(x, family, known_params=known, n_resamples=99, rng=0)
+    assert (found.pvalue, found.method) == (expected.pvalue, expected.method)
+    assert not nt.goodness_of_fit_test(x[:60], fitted(x), n_resamples=9, rng=0).parameters
+
+
+def test_a_mean_that_agrees_by_chance_is_no_fit():
+    assert pvalue(np.tile([-4.0, -3, 3, 4], 20), stats.norm(0, 1)) == 0.005
+    assert nt.goodness_of_fit_test([3, 4, 5], stats.poisson(4), n_resamples=9).exact
+
+
+def test_a_fit_to_large_integers_keeps_their_offset(rng):
+    counts = rng.poisson(5, 100)
+    result = nt.goodness_of_fit_test(counts + 2**62, stats.norm, n_resamples=199, rng=0)
+    assert result.parameters["loc"] == pytest.approx(2**62)
+    assert result.pvalue == pytest.approx(pvalue(counts, stats.norm), abs=0.01)
+    with pytest.raises(ValueError, match="too large to be counts"):
+        nt.goodness_of_fit_test(counts + 2**62, stats.poisson)
+
+
+def test_a_distribution_function_is_refused_with_the_way_out():
+    with pytest.raises(TypeError, match=r"without \.cdf"):
+        nt.goodness_of_fit_test([1.0, 2.0, 3.0], stats.norm.cdf)

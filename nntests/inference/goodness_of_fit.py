@@ -16,6 +16,7 @@ from ..resampling.engine import check_resamples
 from ..statistics.lookup import StatisticLike, two_sample_statistic
 from .families.bootstrap import GoodnessOfFitResult, bootstrap_test
 from .families.family import is_family
+from .families.prefitted import fitted_family
 from .families.rounding import rounded, rounding_step
 from .missing import propagates
 from .permutation_tests import Seed
@@ -50,15 +51,19 @@ def goodness_of_fit_test(
     One distribution is a SciPy distribution with its parameters, univariate or multivariate, or a
     function `sampler(size, rng)` or `sampler(size)` that returns `size` rows. `x` is compared with
     a large sample from it by `statistic`, and the p-value is exact. Its parameters must not come
-    from `x`: pass the family instead. The other options are those of `two_sample_test`.
+    from `x`. Where they plainly do, as in `norm(x.mean(), x.std())`, the default statistic tests
+    their family instead. The other options are those of `two_sample_test`.
     """
     check_resamples(n_resamples)
     generator = np.random.default_rng(rng)
     (sample,) = paired(nan_policy, x=x)
     # A stream of its own: x itself may have been drawn with the seed that was passed here.
     source = np.random.default_rng(generator.integers(2**62))
+    default = isinstance(statistic, str) and statistic.lower() == "auto"
+    if default and not known_params and (fitted := fitted_family(distribution, sample)):
+        distribution, known_params = fitted
     if is_family(distribution) or distribution is stats.multivariate_normal:
-        _check_family_options(statistic, known_params)
+        _check_family_options(None if default else statistic, known_params)
         with running(n_jobs, progress):
             return bootstrap_test(sample, distribution, known_params or {}, n_resamples, source)
     if known_params:
@@ -71,20 +76,21 @@ def goodness_of_fit_test(
     variable, sizes = pooled(nan_policy, x=x, distribution=draws)
     # Draws are rounded as x was, or its ties would count against it.
     steps = _rounding_steps(variable, len(sample))
-    values = rounded(variable.values, variable.values[: len(sample)].min(axis=0), steps)
+    origin = np.quantile(variable.values[: len(sample)], 0.5, axis=0, method="lower")
+    values = rounded(variable.values, origin, steps)
     with running(n_jobs, progress):
         result = procedure.compare(
             replace(variable, values=values), sizes, generator, "goodness of fit"
         )
-    return GoodnessOfFitResult(**vars(result) | {"n": len(sample), "exact": not steps.any()})
+    return replace(GoodnessOfFitResult(**vars(result)), n=len(sample), exact=not steps.any())
 
 
-def _check_family_options(statistic: StatisticLike, known_params: Any) -> None:
+def _check_family_options(statistic: StatisticLike | None, known_params: Any) -> None:
     if not isinstance(known_params, Mapping | None):
         raise TypeError(
             f'known_params must map names to values, as {{"loc": 0}} does, not {known_params!r}.'
         )
-    if not (isinstance(statistic, str) and statistic.lower() == "auto"):
+    if statistic is not None:
         raise ValueError(
             f"statistic={statistic!r} compares x with a sample from one distribution, but a family "
             "was given; leave statistic out, or give the parameters, as in scipy.stats.norm(0, 1)."
@@ -124,6 +130,11 @@ def _draw(distribution: Any, size: int, rng: np.random.Generator) -> Any:
 
 def _call_sampler(sampler: Any, size: int, rng: np.random.Generator) -> Any:
     if hasattr(getattr(sampler, "__self__", None), "rvs"):
+        if sampler.__name__ != "rvs":
+            raise TypeError(
+                f"distribution is the method {sampler.__name__}, which draws no samples; pass the "
+                f"distribution itself, without .{sampler.__name__}."
+            )
         return sampler(size=size, random_state=rng)
     try:
         parameters = inspect.signature(sampler).parameters

@@ -33,6 +33,13 @@ def is_family(distribution: Any) -> bool:
     return isinstance(distribution, stats.rv_continuous | stats.rv_discrete) and not tabulated
 
 
+def is_discrete(distribution: Any) -> bool:
+    """Of a family or a member. SciPy's newer ones all have a `pmf`, and no public base class."""
+    source = getattr(distribution, "dist", distribution)
+    ancestors = inspect.getmro(source if isinstance(source, type) else type(source))
+    return any(cls.__name__ in ("rv_discrete", "DiscreteDistribution") for cls in ancestors)
+
+
 class Family:
     """A family in standard form, and the parameters that are `known`.
 
@@ -44,13 +51,12 @@ class Family:
             distribution = _CLASSIC[distribution.__name__]
             known = {_ALIASES.get(name, name): value for name, value in known.items()}
         self._source, self._classic = distribution, not isinstance(distribution, type)
+        self.discrete = is_discrete(distribution)
         if self._classic:
             self.name = distribution.name
-            self.discrete = isinstance(distribution, stats.rv_discrete)
             self.shape_names = (distribution.shapes or "").replace(",", " ").split()
         else:
             self.name = distribution.__name__
-            self.discrete = any("Discrete" in cls.__name__ for cls in inspect.getmro(distribution))
             # The newer classes have no public list of their parameters.
             forms = distribution._parameterizations
             self.shape_names = list(forms[0].parameters) if forms else []
@@ -61,13 +67,9 @@ class Family:
         self.names = [*self.shape_names, "loc", *["scale"] * (not self.discrete)]
         for name, value in known.items():
             check_name(f"parameter of {self.name} called", name, self.names)
-            if not (isinstance(value, Real) and np.isfinite(value)) or (
-                name == "scale" and value <= 0
-            ):
-                raise ValueError(
-                    f"known_params[{name!r}] must be a {'positive' if name == 'scale' else 'finite'}"
-                    f" number, not {value!r}."
-                )
+            least, kind = (0, "positive") if name == "scale" else (-np.inf, "finite")
+            if not (isinstance(value, Real) and least < float(value) < np.inf):
+                raise ValueError(f"known_params[{name!r}] must be a {kind} number, not {value!r}.")
         self.known = ({"loc": 0.0, "scale": 1.0} if self.discrete else {}) | dict(known)
         self.free = [name for name in self.names if name not in self.known]
 

@@ -43,7 +43,7 @@ class Fitter:
 
     def __init__(self, family: Family, x: np.ndarray) -> None:
         self.family, self._trials = family, family.trial_shapes(x)
-        self.positive = (self._trials > 0).all(axis=0)
+        self.positive = np.asarray((self._trials > 0).all(axis=0))
         self.shares = self.positive & (self._trials <= 1).all(axis=0)
 
     def search(self, x: np.ndarray, step: float) -> Fits:

@@ -33,7 +33,8 @@ class MultivariateNormalFit:
                 f"The {size} rows of x do not fill its {dimension} columns, so no covariance can "
                 "be fitted; give more rows, or drop columns that are constant or sums of others."
             )
-        self.parameters = {"mean": mean, "cov": correlations * np.outer(spread, spread)}
+        offsets = [variable.offsets.get(position, 0.0) for position in range(dimension)]
+        self.parameters = {"mean": mean + offsets, "cov": correlations * np.outer(spread, spread)}
         self._root, self._origin = np.linalg.cholesky(correlations), z.min(axis=0)
         self._steps = np.array([rounding_step(column) for column in x.T]) / spread
         # Along the columns, the departures' law depends on the correlations.

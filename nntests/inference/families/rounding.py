@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from ...inputs.points import tame_reach
+
 # In standard deviations. A coarser grid is the nature of the variable, and not its rounding.
 _FINEST, _COARSEST = 1e-6, 0.6
 _OFF_GRID = 0.02
@@ -9,6 +11,9 @@ _OFF_GRID = 0.02
 
 def rounding_step(x: np.ndarray) -> float:
     """The step of the even grid to which `x` seems rounded, or 0."""
+    centred = x - np.median(x)
+    if reach := tame_reach(np.sort(centred)):  # A wild value need not lie on the grid.
+        x = x[np.abs(centred) <= reach]
     levels = np.unique(x)
     if len(levels) in (1, len(x)):
         return 0.0

@@ -25,13 +25,14 @@ class UnivariateFit:
         # The departures owe nothing to a location or scale, unless a grid is measured against it.
         self.pivotal = not self.rounding and set(family.free).isdisjoint(family.shape_names)
         # Centring keeps a large offset from taking the digits that the fit needs.
-        centre = family.known.get("loc", x[len(x) // 2])
+        offset = variable.offsets.get(0, 0.0)
+        centre = family.known["loc"] - offset if "loc" in family.known else x[len(x) // 2]
         centred, self._cap = x - centre, np.inf
         if family.discrete:
             self._cap = np.ceil(_CAP * (np.quantile(np.abs(centred), 0.9) + _CAP))
         fit = self._fitter.search(np.minimum(centred, self._cap), step)
         self._shape, loc, scale = fit.shapes[0], fit.loc.item(), fit.scale.item()
-        values = [*self._shape.tolist(), float(loc + centre), scale]
+        values = [*self._shape.tolist(), float(loc + centre + offset), scale]
         self.parameters = dict(zip(family.names, values, strict=False))
         standard = (centred - loc) / scale
         self._step, self._origin = step / scale, standard[len(x) // 2]
@@ -83,6 +84,11 @@ def _sorted_sample(family: Family, variable: Variable) -> np.ndarray:
         )
     x = np.sort(variable.values[:, 0])
     if family.discrete:
+        if offset := variable.offsets.get(0):
+            raise ValueError(
+                f"x has values near {offset:g}, too large to be counts of {family.name}; take off "
+                "their offset, or choose a continuous family."
+            )
         whole = np.round(x - family.known["loc"]) + family.known["loc"]
         if (between := np.abs(x - whole) > 1e-6).any():
             raise ValueError(
