@@ -68,6 +68,7 @@ def test_a_target_replaces_the_uniform_input(rng):
     [
         (stats.Uniform(a=0, b=1), stats.uniform().pdf),
         (stats.Normal(mu=0.5, sigma=0.2), stats.norm(0.5, 0.2).pdf),
+        (stats.truncate(stats.Normal(), 0, 0.8), stats.truncnorm(0, 0.8).pdf),
         (
             stats.Mixture([stats.Normal(), stats.Normal(mu=1)]),
             lambda x: stats.norm.pdf(x) + stats.norm.pdf(x, 1),
@@ -87,8 +88,9 @@ def test_a_discrete_target_acts_as_its_probabilities(rng):
     expected = nt.uniform_mutual_information(x, y, target={0: 0.7, 1: 0.3}).value
     for target in targets:
         assert nt.uniform_mutual_information(x, y, target=target).value == pytest.approx(expected)
-    with pytest.raises(TypeError, match="call it with its parameters"):
-        nt.uniform_mutual_information(x, y, target=stats.Normal)
+    for family in (stats.Normal, stats.norm):
+        with pytest.raises(TypeError, match="call it with its parameters"):
+            nt.uniform_mutual_information(x, y, target=family)
 
 
 @both

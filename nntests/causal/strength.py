@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import stats
 
 from ..display import Shown, fields_table
+from ..inference.families.family import is_discrete, is_family
 from ..inference.missing import propagates
 from ..inputs.checks import check_shares
 from ..inputs.door import NanPolicy, Variable, paired
@@ -186,20 +187,18 @@ def _target_at_rows(target: Any, x: Variable) -> np.ndarray:
             raise ValueError(f"target gives weight to {absent.tolist()[0]!r}, which x never takes.")
         wanted = labels.map(shares).fillna(0).to_numpy(dtype=float)
     else:
-        if isinstance(target, type):
+        if is_family(target):
             raise TypeError(
-                f"target is the class {target.__name__}, not one distribution; call it with its "
-                "parameters, as in scipy.stats.Normal(mu=0, sigma=1)."
+                "target is a family, not one distribution; call it with its parameters, as in "
+                "scipy.stats.norm(0, 1)."
             )
-        density = getattr(target, "pdf", None) or getattr(target, "pmf", target)
+        continuous = hasattr(target, "pdf") and not is_discrete(target)
+        density = getattr(target, "pdf" if continuous else "pmf", target)
         if not callable(density) or x.categorical.any():
             raise TypeError(
                 "target must map categories to probabilities or, for a numeric x, be a SciPy "
                 f"distribution or a density function, not {type(target).__name__}."
             )
-        # SciPy's newer distributions have both methods, and only a discrete one has any mass.
-        if hasattr(target, "pmf") and np.any(target.pmf(values)):
-            density = target.pmf
         wanted = np.asarray(density(values.copy()), dtype=float)
     if (
         wanted.shape != (len(x),)
