@@ -16,6 +16,7 @@ COMMANDS = [
     "screen t.csv",
     "strength t.csv --x x --y y --resamples 19",
     "direction t.csv --x x --y y --method igci",
+    "goodness-of-fit t.csv --x y --resamples 19",
 ]
 
 
@@ -90,6 +91,7 @@ def test_every_command_names_the_encoding_and_what_is_not_data(table, tmp_path, 
     assert "Read t.csv as windows-1252" in output
     assert "Left out lines 1 and 63 of t.csv: a title" in output
     assert "Left out column 1 of t.csv: no name" in output
+    assert "Read t.csv as windows-1252; --encoding changes that." in fields(line)["notes"]
     assert ("in y; each pair" if "screen" in line else "1 in y (line 7 of t.csv)") in output
 
 

@@ -33,7 +33,7 @@ def strength(options: SimpleNamespace) -> Report:
         f"seed = {options.seed})."
     )
     extras = {"measure": options.measure, "n": len(x), "pvalue": pvalue, "dropped": rows.dropped}
-    return Report([sentence, rows.note], fields_of(result) | extras, result)
+    return Report([sentence, rows.note], fields_of(result) | extras | {"notes": rows.notes}, result)
 
 
 def direction(options: SimpleNamespace) -> Report:
@@ -54,4 +54,5 @@ def direction(options: SimpleNamespace) -> Report:
         f"Left out {result.outliers} of {len(x)} rows for a value far beyond all the others."
         * bool(result.outliers),
     ]
-    return Report(paragraphs, fields_of(result) | {"n": len(x), "dropped": rows.dropped}, result)
+    extras = {"n": len(x), "dropped": rows.dropped, "notes": rows.notes}
+    return Report(paragraphs, fields_of(result) | extras, result)

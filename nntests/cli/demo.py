@@ -77,4 +77,5 @@ def _verdict(result: TestResult, finding: str) -> str:
         verdict = "That is no evidence against chance."
     simulated = isinstance(result, GoodnessOfFitResult)
     draws = "simulated samples" if simulated else "random rearrangements of the data"
-    return f"p = {result.pvalue:.3g}: {as_extreme} of {arrangements} {draws} were as extreme. {verdict}"
+    count = f"{as_extreme} of {arrangements} {draws} were as extreme"
+    return f"p = {result.pvalue:.3g}: {count}. {verdict}"

@@ -46,7 +46,7 @@ def goodness_of_fit(options: SimpleNamespace) -> Report:
         f"The evidence is strongest in the {result.strongest}." * (result.pvalue <= options.alpha),
         rows.note,
     ]
-    extras = {"strongest": result.strongest, "dropped": rows.dropped}
+    extras = {"strongest": result.strongest, "dropped": rows.dropped, "notes": rows.notes}
     return Report(paragraphs, fields_of(result) | extras, result)
 
 
