@@ -109,6 +109,7 @@ def test_what_is_ambiguous_names_the_flag_that_settles_it(tmp_path, content, fla
         (CLEAN.replace("b,2", '"b,2'), "quote"),
         (bytes(range(256)), "not text"),
         ("a,b,c\n1.5,2,3,4\n2.5,3,4,5\n3.5,6,7,8\n", "do not look like row names"),
+        ("a,b,c\n7,2,3,4\n2,3,4,5\n9,6,7,8\n", "do not look like row names"),
         ("a,b,c\n153,2,3,4\n167,3,4,5\n149,6,7,8\n", "do not look like row names"),
     ],
 )

@@ -94,8 +94,10 @@ def _longer_header(header: list, body: dict[int, list], name: str) -> list:
     if not any(count_filled(row[-1:]) for row in body.values()):
         return header
     firsts = [row[0].strip() for row in body.values()]
-    # R numbers its rows from 1, and leaves gaps where rows were removed.
-    numbered = all(cell.isdecimal() and int(cell) <= 3 * len(firsts) for cell in firsts)
+    # R's row numbers run on, with a few gaps where rows were removed.
+    whole = {int(cell) for cell in firsts if cell.isdecimal()}
+    gaps = sum(number + 1 not in whole for number in whole) - 1
+    numbered = len(whole) == len(body) and gaps <= 0.3 * len(body)
     if len(set(firsts)) == len(body) and header[1:] and (numbered or not count_numbers(firsts)):
         return ["", *header]
     raise ValueError(

@@ -27,6 +27,7 @@ _DATE = (
     r"|\d{4}-\d\d-\d\dT.*"
 )
 _CLOCK = r"-?\d+:\d\d(:\d\d(\.\d+)?)?"
+_HASH = r"[\da-fA-F-]{8,}"  # Or a UUID. Most start with a digit, as measurements do.
 _MOST_LABELS, _MOST_CHECKED_LABELS = 12, 64
 # Spaces that do not break, and the full-width letters and digits of East Asian keyboards.
 _PLAIN_FORMS = dict.fromkeys(map(ord, "\xa0\u202f\u3000"), ord(" ")) | {
@@ -112,7 +113,7 @@ def parse(
         return pd.to_timedelta(present.mask(present.str.count(":") == 1, present + ":00"))
     best = fits[decimal] if decimal else max(fits.values(), key=lambda fit: fit.sum())
     either = fits["."] | fits[","]
-    measured = bare.str.match(r"[<>~≤≥$€£¥]? ?[-+]?\.?\d")
+    measured = bare.str.match(r"[<>~≤≥$€£¥]? ?[-+]?\.?\d") & ~bare.str.fullmatch(_HASH)
     many = bare[measured].nunique() > _MOST_LABELS and measured.mean() > 0.5
     if many or either.mean() >= 0.5 or bare[either].nunique() > _MOST_LABELS:
         stray = present[~best]
