@@ -1,5 +1,6 @@
 """A command says which rows, columns and groups it leaves out, and why."""
 
+import hashlib
 import json
 
 import numpy as np
@@ -43,6 +44,8 @@ IDS = {
     "huge": 2**62 + np.arange(60),
     "text": [f"req-{i:06d}" for i in range(60)],
     "months": pd.date_range("2020", periods=60, freq="MS"),
+    "hashes": [hashlib.sha1(bytes(i)).hexdigest() for i in range(60)],
+    "subject_id": np.arange(60) // 5,
     "patient_id": np.arange(60) ** 2,
 }
 
@@ -66,7 +69,20 @@ def test_an_arm_with_an_empty_column_is_still_compared(table, columns):
     table.to_csv("t.csv", index=False)
     found = fields(f"{BY} {columns}")
     assert (found["groups"], found["pvalue"]) == ({"a": 20, "b": 20, "c": 20}, 0.001)
-    assert found["notes"] == ["Left out column y: it is empty, or has only one value, in c."]
+    assert found["notes"] == ["Left out column y: it is empty, or nearly so, in c."]
+
+
+def test_a_nearly_empty_column_costs_no_rows_unless_it_is_named(table):
+    table.loc[43:, "y"] = np.nan
+    table.assign(store_id=np.arange(60) % 4).to_csv("t.csv", index=False)
+    found = fields(f"{BY} --statistic energy")
+    assert (found["compared"], found["dropped"]) == (["x", "store_id"], 0)
+    assert fields(f"{BY} --statistic energy --columns x,y")["dropped"] == 17
+
+
+def test_an_empty_column_of_groups_is_named(table):
+    table.assign(arm=np.nan).to_csv("t.csv", index=False)
+    assert "column 'arm' names 0" in run(BY).stderr
 
 
 def test_an_arm_without_values_is_named(table):

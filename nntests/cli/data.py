@@ -1,22 +1,17 @@
 """From files and flags to complete rows."""
 
 import dataclasses
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from ..files.table import Reading, TableFile
-from ..inputs.columns import read_column
 from ..resampling.designs import Clusters, Design, Serial, Within
 
 _NOT_DATA = {"line": "a title, comment, note, footer or repeated header", "column": "no name"}
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|no|nr|index|key)\.?$|^id[\W_])|[a-z](Id|ID)$")
-_FEWEST_IDS = 10
 
 
 def open_table(path: Path, options: SimpleNamespace) -> TableFile:
@@ -47,25 +42,6 @@ def design(options: SimpleNamespace, ids: Any) -> Design | None:
     if options.within or options.clusters:
         return Within(ids) if options.within else Clusters(ids)
     return Serial() if options.serial else None
-
-
-def identifies_rows(column: pd.Series) -> bool:
-    """Ids, in any order: they differ between any two groups that were numbered in turn."""
-    present = column.dropna()
-    distinct = present.drop_duplicates()
-    # A few records that were entered twice do not make ids a measurement.
-    if len(present) < _FEWEST_IDS or len(distinct) < 0.95 * len(present):
-        return False
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return not column.cat.ordered
-    kind, values, remainders, _ = read_column(distinct, f"Column {column.name!r}")
-    if kind == "categories" or (kind == "numbers" and (values % 1).any()):
-        return kind == "categories"
-    steps = np.diff(np.sort(values - values[0] + (0 if remainders is None else remainders)))
-    usual = np.median(steps)
-    # Months differ in length, and removed rows leave gaps; measurements have no usual step.
-    regular = np.mean(np.abs(steps - usual) <= 0.11 * usual) >= 0.5 + 1 / np.sqrt(len(present)) / 2
-    return bool(regular or (kind == "numbers" and _ID_NAME.search(str(column.name))))
 
 
 def incomplete_rows(frame: pd.DataFrame, source: str) -> list[str]:

@@ -27,16 +27,9 @@ def goodness_of_fit(options: SimpleNamespace) -> Report:
     family = _FAMILIES[name]
     if len(xs) > 1 and family is stats.norm:
         name, family = "multivariate normal", stats.multivariate_normal
-    try:
-        result = goodness_of_fit_test(
-            rows.frame[xs],
-            family,
-            known_params=known,
-            n_resamples=options.resamples,
-            rng=options.seed,
-        )
-    except ValueError as error:
-        raise ValueError(str(error).replace("known_params", "--known")) from error
+    result = goodness_of_fit_test(
+        rows.frame[xs], family, known_params=known, n_resamples=options.resamples, rng=options.seed
+    )
     claim = f"{listed(xs)} depart{'s' * (len(xs) == 1)} from the {name} family"
     if result.pvalue > options.alpha:
         claim = f"There is no evidence that {claim}"

@@ -23,6 +23,9 @@ _FLAGS = {
     "permute=nntests.Clusters(ids)": "--clusters COLUMN",
     "permute=nntests.Within(ids)": "--within COLUMN",
     "nntests.Clusters(ids)": "--clusters COLUMN",
+    "known_params": "--known",
+    "pass scipy.stats.multivariate_normal": "pass --family normal",
+    "; for given shares of categories, pass a function sampler(size, rng)": "; choose another --x",
     "n_resamples": "--resamples",
     ", or pass a function of x and y": "",
 }
@@ -53,7 +56,7 @@ def deliver(work: Callable[[SimpleNamespace], Report], options: SimpleNamespace)
         warnings.simplefilter("always", SerialDependenceWarning)
         try:
             report = work(options)
-        except ValueError as error:
+        except (ValueError, TypeError) as error:
             raise ValueError(_with_flags(error)) from error
     if ax is not None:
         report.picture.plot(ax)

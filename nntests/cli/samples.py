@@ -8,7 +8,11 @@ import pandas as pd
 from ..files.table import TableFile
 from ..inputs.door import FEWEST_ROWS
 from ..statistics.features import MOST_LEVELS
-from .data import id_columns, identifies_rows, incomplete_rows, listed, open_table, reading_notes
+from .data import id_columns, incomplete_rows, listed, open_table, reading_notes
+from .identifiers import are_ids
+
+# A column that would cost a group nearly all its rows is left out, unless the user names it.
+_NEARLY_EMPTY = 0.25
 
 
 class Samples(NamedTuple):
@@ -43,10 +47,10 @@ def read_samples(options: SimpleNamespace) -> Samples:
     unfit = {
         name: "it only identifies the rows; name it in --columns to compare it"
         for name in ([] if options.columns else names)
-        if _are_ids([rows[name] for rows in groups.values()])
+        if are_ids([rows[name] for rows in groups.values()])
     }
     measured = [name for name in names if name not in unfit]
-    unfit |= _empty_in_a_group(groups, measured)
+    unfit |= _empty_in_a_group(groups, measured, 0 if options.columns else _NEARLY_EMPTY)
     notes = [f"Left out column {name}: {reason}." for name, reason in unfit.items()]
     names = [name for name in names if name not in unfit]
     if not names:
@@ -85,25 +89,22 @@ def _split(frames: dict[str, pd.DataFrame], by: list[str]) -> dict[str, pd.DataF
     (frame,) = frames.values()
     # In the file's order: sorting would let the groups' spelling change the p-value.
     groups = dict(iter(frame.groupby(by[0], sort=False)))
-    if len(groups) > MOST_LEVELS:
+    if not 0 < len(groups) <= MOST_LEVELS:
         raise ValueError(
             f"A test takes 2 to {MOST_LEVELS} groups, but column {by[0]!r} names {len(groups)}."
         )
     return groups
 
 
-def _empty_in_a_group(groups: dict[str, pd.DataFrame], names: list[str]) -> dict[str, str]:
-    """Such a column would cost the group all its rows. A group with no values is lost anyway."""
+def _empty_in_a_group(
+    groups: dict[str, pd.DataFrame], names: list[str], share: float
+) -> dict[str, str]:
+    """Such a column would cost the group its rows. A group with no values is lost anyway."""
     filled = pd.DataFrame({label: rows[names].count() for label, rows in groups.items()})
-    empty = filled.loc[:, (filled >= FEWEST_ROWS).any()] < FEWEST_ROWS
+    filled = filled.loc[:, (filled >= FEWEST_ROWS).any()]
+    empty = filled < (share * filled.max()).clip(lower=FEWEST_ROWS)
     return {
-        name: f"it is empty, or has only one value, in {listed(empty.columns[where])}"
+        name: f"it is empty, or nearly so, in {listed(empty.columns[where])}"
         for name, where in empty.iterrows()
         if where.any()
     }
-
-
-def _are_ids(parts: list[pd.Series]) -> bool:
-    """Ids may run through all the groups, or start again in each."""
-    alike = len({part.dtype.name for part in parts}) == 1
-    return all(map(identifies_rows, parts)) or (alike and identifies_rows(pd.concat(parts)))
