@@ -230,3 +230,11 @@ def test_a_fit_to_large_integers_keeps_their_offset(rng):
 def test_a_distribution_function_is_refused_with_the_way_out():
     with pytest.raises(TypeError, match=r"without \.cdf"):
         nt.goodness_of_fit_test([1.0, 2.0, 3.0], stats.norm.cdf)
+
+
+def test_a_distribution_that_can_only_draw_is_compared_with_its_draws(rng):
+    class Drawn(stats.rv_continuous):
+        def _rvs(self, size, random_state):
+            return random_state.normal(size=size)
+
+    assert pvalue(rng.normal(1, size=50), Drawn(name="drawn")()) == 0.005

@@ -35,22 +35,22 @@ def fitted_family(distribution: Any, x: Variable) -> tuple[Any, dict[str, float]
             return (source, {}) if same and distribution.support()[0] == 0 else None
         if not isinstance(source, stats.rv_continuous) or source.name == "vonmises":
             return None
-        given = dict(zip(Family(source, {}).names, distribution.args, strict=False))
-        known = _known_beside_estimates(source, given | distribution.kwds, values)
+        if (family := Family(source, {})).slow:
+            return None
+        given = dict(zip(family.names, distribution.args, strict=False)) | distribution.kwds
+        parameters = [({"loc": 0.0, "scale": 1.0} | given)[name] for name in family.names]
+        known = _known_beside_estimates(source, parameters, values)
     return None if known is None else (source, known)
 
 
 def _known_beside_estimates(
-    source: Any, given: dict[str, float], x: np.ndarray
+    source: Any, parameters: list[float], x: np.ndarray
 ) -> dict[str, float] | None:
-    loc, scale = given.get("loc", 0.0), given.get("scale", 1.0)
-    shapes = [given[name] for name in Family(source, {}).shape_names]
+    *shapes, loc, scale = parameters
 
     def matches(estimates: Any) -> bool:
         units = np.array([*np.abs(shapes), scale, scale])
-        return bool(
-            (np.abs(np.subtract(estimates, [*shapes, loc, scale])) <= _DIGITS * units).all()
-        )
+        return bool((np.abs(np.subtract(estimates, parameters)) <= _DIGITS * units).all())
 
     if source.name == "norm":
         return {} if any(matches([x.mean(), x.std(ddof=ddof)]) for ddof in (0, 1)) else None
