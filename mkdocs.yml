@@ -18,6 +18,7 @@ nav:
   - Choosing a test: choosing.md
   - Guides:
       - Comparing samples: guides/samples.md
+      - Goodness of fit: guides/goodness-of-fit.md
       - Dependence and confounders: guides/dependence.md
       - Dependent rows: guides/rows.md
       - Screening a table: guides/screen.md
