@@ -70,6 +70,7 @@ def two_sample(
     files: Annotated[list[Path], Argument(help="A file for each sample, or one file with --by.")],
     by: Annotated[str | None, Option(help="The column that names each row's group.")] = None,
     columns: Annotated[list[str] | None, o.columns("What to compare; by default all.")] = None,
+    given: o.Given = None,
     explain: Annotated[bool, Option("--explain", help="Also say which columns differ.")] = False,
     statistic: Annotated[str, Option(help="auto, kl, mmd or energy.")] = "auto",
     resamples: o.Resamples = 999,

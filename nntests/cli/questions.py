@@ -25,6 +25,16 @@ def _figures(result: TestResult, seed: int) -> str:
     )
 
 
+def _explained(result: TestResult, names: list[str]) -> str:
+    if result.explained is None:
+        return ""
+    first, second = result.explained.values()
+    return (
+        f"The confounders explain {first:.0%} of the variance of {names[0]} and {second:.0%} of "
+        f"that of {names[1]}.{' The p-value rests on a regression.' * (not result.exact)}"
+    )
+
+
 def _test_options(options: SimpleNamespace) -> dict[str, Any]:
     return {"statistic": options.statistic, "n_resamples": options.resamples, "rng": options.seed}
 
@@ -34,10 +44,13 @@ def _test_fields(result: TestResult, dropped: int, notes: list[str]) -> dict[str
 
 
 def two_sample(options: SimpleNamespace) -> Report:
-    groups, names, ids, unfit, dropped, notes = read_samples(options)
+    groups, names, given, ids, unfit, dropped, notes = read_samples(options)
     samples = {label: part[names] for label, part in groups.items()}
     permute = design(options, tuple(part[ids] for part in groups.values()))
-    result = k_sample_test(samples, permute=permute, alpha=options.alpha, **_test_options(options))
+    confounders = [part[given] for part in groups.values()] if given else None
+    result = k_sample_test(
+        samples, given=confounders, permute=permute, alpha=options.alpha, **_test_options(options)
+    )
     sizes = {label: len(groups[label]) for label in (sorted(groups) if options.by else groups)}
     subject = listed(f"{label} ({size} rows)" for label, size in sizes.items())
     finding = (
@@ -45,12 +58,14 @@ def two_sample(options: SimpleNamespace) -> Report:
         if result.pvalue <= options.alpha
         else f"There is no evidence that {subject} differ in {listed(names)}"
     )
+    finding += ", taken together" * (len(names) > 1) + f", given {listed(given)}" * bool(given)
     paragraphs = [
-        f"{finding}{', taken together' * (len(names) > 1)} ({_figures(result, options.seed)}).",
+        f"{finding} ({_figures(result, options.seed)}).",
+        _explained(result, ["the groups", listed(names)]),
         *notes,
     ]
     fields = _test_fields(result, dropped, notes)
-    fields |= {"compared": names, "left_out": unfit, "groups": sizes}
+    fields |= {"compared": names, "given": given, "left_out": unfit, "groups": sizes}
     if len(groups) > 2:
         paragraphs += ["\nPairs of groups:", show(result.pairs.iloc[:, :5])]
     if not options.explain:
@@ -79,6 +94,7 @@ def independence(options: SimpleNamespace) -> Report:
         claim = f"There is no evidence that {claim}"
     paragraphs = [
         f"{claim} ({_figures(result, options.seed)}).",
+        _explained(result, [listed(xs), listed(ys)]),
         f"Their {'conditional ' * bool(zs)}mutual information is {max(information, 0):.3f} nats.",
         rows.note,
     ]

@@ -16,10 +16,11 @@ _NEARLY_EMPTY = 0.25
 
 
 class Samples(NamedTuple):
-    """Each group's complete rows, the columns to compare, and those of strata or clusters."""
+    """Each group's complete rows, and the columns to compare, to adjust for and of the design."""
 
     groups: dict[str, pd.DataFrame]
     names: list[str]
+    given: list[str]
     ids: list[str]
     left_out: list[str]
     dropped: int
@@ -32,7 +33,12 @@ def read_samples(options: SimpleNamespace) -> Samples:
     tables = [open_table(path, options) for path in options.files]
     first, ids = tables[0], id_columns(tables[0], options)
     by = first.names([options.by] if options.by else [])
-    names = first.names(options.columns) or [c for c in first.columns if c not in by + ids]
+    given = first.names(options.given)
+    names = first.names(options.columns) or [c for c in first.columns if c not in by + ids + given]
+    if set(given) & set(names + by + ids):
+        raise ValueError("A column in --given cannot also be compared, or name the groups or rows.")
+    if given and options.explain:
+        raise ValueError("--explain cannot adjust for --given; pass only one of them.")
     if set(names) & set(by) or len(by) > 1:
         raise ValueError("--by takes one column, which must not be among --columns.")
     frames = {}
@@ -41,7 +47,7 @@ def read_samples(options: SimpleNamespace) -> Samples:
             first.names(table.columns)
         twins = sum(other.name == table.name for other in tables) > 1
         label = f"{table.name} ({place + 1})" if twins else table.name
-        frames[label] = _frame(table, names, ids, by)
+        frames[label] = _frame(table, names + given, ids, by)
 
     groups = _split(frames, by)
     unfit = {
@@ -71,7 +77,7 @@ def read_samples(options: SimpleNamespace) -> Samples:
         problem = f"{wanted} groups, but the complete rows form {len(groups)}."
         raise ValueError(" ".join([problem, *notes]))
     dropped = sum(map(len, frames.values())) - sum(map(len, groups.values()))
-    return Samples(groups, names, ids, list(unfit), dropped, notes)
+    return Samples(groups, names, given, ids, list(unfit), dropped, notes)
 
 
 def _frame(table: TableFile, names: list[str], ids: list[str], by: list[str]) -> pd.DataFrame:

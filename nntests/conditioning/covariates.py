@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from ..inputs.door import Variable
 from ..inputs.ties import FEW_LEVELS
@@ -19,9 +20,10 @@ class Covariates:
     """`linear` spans every numeric column and every category. The axes are for finding more.
 
     The columns that vary are numbered as sources: first the numeric ones, then the categories.
+    Rows in one of the `clusters` may be related, and `membership` is (row, cluster).
     """
 
-    def __init__(self, given: Variable) -> None:
+    def __init__(self, given: Variable, clusters: np.ndarray | None = None) -> None:
         varies, size = (given.values != given.values[0]).any(axis=0), len(given)
         numbers = given.values.T[varies & ~given.categorical]
         categories = given.values.T[varies & given.categorical]
@@ -34,7 +36,10 @@ class Covariates:
                 "use a random subsample."
             )
         _check_terms(size, len(numbers), [codes.max() + 1 for codes in labels])
-        self.given, self._labels = given, labels
+        self.given, self.clusters, self._labels = given, clusters, labels
+        self.membership = None
+        if clusters is not None:
+            self.membership = sparse.csr_array((np.ones(size), (np.arange(size), clusters)))
         self.sources = len(numbers) + len(labels)
         self.numbers = np.array([winsorised(column) for column in numbers]).reshape(-1, size)
         absorbed = labels and labels[-1].max() >= FEW_LEVELS

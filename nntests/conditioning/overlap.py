@@ -5,21 +5,31 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..statistics.features import standardised
+from .covariates import Covariates
 from .residuals import Adjusted
 
 # A sample is apart if a threshold on its fitted label misplaces at most this share of its rows.
 _MISPLACED = 0.02
+# A fit with more functions than this may merely have learnt the rows by heart.
+_ROWS_PER_FUNCTION = 8
 
 
-def check_overlap(members: np.ndarray, fits: Sequence[Adjusted]) -> None:
+def check_overlap(members: np.ndarray, fits: Sequence[Adjusted], z: Covariates) -> None:
     """`members` has an indicator of each sample, and `fits` its regression on the confounders."""
     for inside, fit in zip(members, fits, strict=True):
-        fitted = (standardised(inside) - fit.plain).round(7)
-        levels = np.unique(fitted, return_inverse=True)[1]
-        below = np.cumsum(np.bincount(levels, inside))
-        above = np.sum(1 - inside) - np.cumsum(np.bincount(levels, 1 - inside))
-        if np.min(below + above) <= _MISPLACED * min(inside.sum(), np.sum(1 - inside)):
+        label, fewest = standardised(inside), min(inside.sum(), np.sum(1 - inside))
+        residuals = [z.linear.residuals(label)]
+        if _ROWS_PER_FUNCTION * len(fit.vectors) <= fewest:
+            residuals.append(fit.plain)
+        if min(_misplaced(inside, label - rest) for rest in residuals) <= _MISPLACED * fewest:
             raise no_overlap()
+
+
+def _misplaced(inside: np.ndarray, fitted: np.ndarray) -> float:
+    levels = np.unique(fitted.round(7), return_inverse=True)[1]
+    below = np.cumsum(np.bincount(levels, inside))
+    above = np.sum(1 - inside) - np.cumsum(np.bincount(levels, 1 - inside))
+    return float(np.min(below + above))
 
 
 def no_overlap() -> ValueError:

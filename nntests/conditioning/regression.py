@@ -56,11 +56,11 @@ class Regression:
 
         def adjusted(task: tuple[np.ndarray, int]) -> Adjusted:
             column, degree = task[0], next(d for most, d in _DEGREES.items() if task[1] <= most)
-            make = partial(adjust, column, z, degree, learner, units)
+            make = partial(adjust, column, z, degree, learner)
             return cached(make, column, np.array(degree), *inputs)
 
         with serial_blas:
-            z = Covariates(given)
+            z = Covariates(given, units)
             tasks = [(column, len(side)) for side in (first, second) for column in side]
             # A fit can be long, and only the main thread hears Ctrl-C.
             fits = list(run_tasks(adjusted, tasks, "regressions", threaded=False))

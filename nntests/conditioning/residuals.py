@@ -45,12 +45,10 @@ class Adjusted(NamedTuple):
         return self.residuals.nbytes + self.vectors.nbytes + self.plain.nbytes
 
 
-def adjust(
-    column: np.ndarray, z: Covariates, degree: int, learner: Any, units: np.ndarray | None
-) -> Adjusted:
-    """Regress curves in `column`, up to `degree`, on z. Rows of one of the `units` are related."""
+def adjust(column: np.ndarray, z: Covariates, degree: int, learner: Any) -> Adjusted:
+    """Regress curves in `column`, up to `degree`, on z."""
     size, target = len(column), _working_scale(column, z)
-    predicted = [] if learner is None else [cross_fitted(learner, z.given, target, units)]
+    predicted = [] if learner is None else [cross_fitted(learner, z.given, target, z.clusters)]
     basis = z.linear.extended(np.array(predicted)) if predicted else z.linear
     mean = fit(z, basis, target, [*map(Axis.of_fit, predicted)], size=_MEAN_TERM_SIZE)
     basis, known = mean.basis, len(z.linear.vectors)
@@ -71,7 +69,7 @@ def adjust(
         limit = 2.5 * np.quantile(np.abs(scaled), 0.8)
         curves = _curves(scaled, degree)
         curves[0] = np.clip(scaled, -limit, limit)
-    unlearnt = np.full(len(curves), out_of_reach(mean) + still_visible(z, mean, units))
+    unlearnt = np.full(len(curves), out_of_reach(mean) + still_visible(z, mean))
     for place in range(int(tied), min(len(curves), _SEARCHED_DEGREE)):
         first = terms.QUICK if place < 2 else [terms.curves]
         found = fit(z, basis, curves[place], summaries, first, caution=1.4 if place else 1)

@@ -20,6 +20,7 @@ _PARTS_TO_CONTINUE = 8
 _PENALTY = 2.0
 # A residual variance below this is rounding: the confounders determine the target.
 _DETERMINED = 1e-14
+_CLUSTERS_PER_FUNCTION = 6
 
 
 class Fit(NamedTuple):
@@ -27,6 +28,7 @@ class Fit(NamedTuple):
 
     `relevance` has the evidence for each confounder. `added` counts the functions that were
     selected, and `nonlinear` is the variance that they explain over the variance that is left.
+    Clusters make those functions noisier by the factor `design_effect`.
     """
 
     basis: Basis
@@ -34,6 +36,7 @@ class Fit(NamedTuple):
     relevance: np.ndarray
     added: int
     nonlinear: float
+    design_effect: float = 1
 
 
 class _Offer(NamedTuple):
@@ -41,6 +44,7 @@ class _Offer(NamedTuple):
     vectors: np.ndarray
     rest: Term
     continues: int | None
+    design_effect: float
 
 
 def fit(
@@ -63,6 +67,7 @@ def fit(
     relevance, before = np.array(slopes) / rows, np.mean(residuals**2)
     most = min(linear + MOST_FUNCTIONS, (rows + linear) // 2)
     parts: list[Part] = []
+    effects: list[float] = []
     for _ in range(0 if covariates.saturated else _MOST_STEPS):
         room = most - basis.rank
         if room <= 0 or np.mean(residuals**2) < _DETERMINED:
@@ -73,6 +78,7 @@ def fit(
         if best is None:
             break
         basis = basis.extended(best.vectors)
+        effects += [best.design_effect] * len(best.vectors)
         explained = residuals - (residuals := basis.residuals(target))
         share = explained @ explained / (search.residuals @ search.residuals)
         relevance[list(best.rest.sources)] += rows * share
@@ -83,7 +89,8 @@ def fit(
     left = np.mean(residuals**2)
     if left < _DETERMINED:
         return Fit(basis, np.zeros(rows), relevance, 0, 0.0)
-    return Fit(basis, residuals, relevance, basis.rank - start, float(before / left - 1))
+    gain, effect = float(before / left - 1), float(np.mean(effects or 1))
+    return Fit(basis, residuals, relevance, basis.rank - start, gain, effect)
 
 
 def _contribution(term: Term, explained: np.ndarray, covariates: Covariates) -> np.ndarray:
@@ -127,7 +134,10 @@ def _offer(
     costs = term.cost + _PENALTY * (counts - 1)
     if not np.any(gains > caution * costs):
         return None
-    squares = vectors * vectors
+    effects = _design_effects(search, vectors, coefficients)
+    squares, costs = vectors * vectors, costs * effects
+    if not np.any(gains > caution * costs):
+        return None
 
     def noise(errors: np.ndarray) -> np.ndarray:
         """How much noisier than average the rows are on which the leading functions rest."""
@@ -141,4 +151,16 @@ def _offer(
     # A test suffers more from a function too few than from one too many.
     count = last + 1 + last // 4
     rest = term._replace(functions=term.functions[count : count + max(8, count // 2)].copy())
-    return _Offer(merit, vectors[:count][lengths[:count] > 0.5], rest, continues)
+    return _Offer(merit, vectors[:count][lengths[:count] > 0.5], rest, continues, effects[last])
+
+
+def _design_effects(search: Search, vectors: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+    """How much clusters raise the variance of the first one, two, three … coefficients."""
+    if (membership := search.covariates.membership) is None:
+        return np.ones(len(vectors))
+    # A real signal must not pass for noise, so its leading part is taken out first.
+    leading = slice(1 + membership.shape[1] // _CLUSTERS_PER_FUNCTION)
+    terms = vectors * (search.residuals - coefficients[leading] @ vectors[leading])
+    terms -= terms.mean(axis=1, keepdims=True)
+    together, apart = (np.cumsum(np.sum(part**2, axis=1)) for part in (terms @ membership, terms))
+    return np.maximum(together / (apart + 1e-300), 1)

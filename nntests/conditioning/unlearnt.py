@@ -5,7 +5,6 @@ allows for that shift, so a fit that is in doubt costs power and not level.
 """
 
 import numpy as np
-from scipy import sparse
 from scipy.spatial import KDTree
 
 from .covariates import Covariates
@@ -18,7 +17,7 @@ _LEFT_PER_FUNCTION, _FUNCTIONS_IF_ROUGH = 2.2, 30
 _ROWS_IF_STARVED = 7
 _LEFT_PER_GAIN = 0.5
 _MOST_GUESSED = 0.6
-# The z-scores from which a pattern in the residuals is believed, and how much of it each probe sees.
+# The z-score from which each probe believes in a pattern, and how much of one it sees.
 _NEIGHBOURS_CLEAR, _WAVES_CLEAR = 2.75, 2.0
 _NEIGHBOURS_SEE, _WAVES_SEE = 0.6, 0.4
 _NEIGHBOURS, _NEIGHBOUR_COLUMNS = 3, 3
@@ -28,7 +27,7 @@ _WAVES_PER_COLUMN, _FEWEST_WAVES, _MOST_WAVES, _WAVE_CELLS = 48, 48, 480, 2**22
 
 def out_of_reach(found: Fit) -> float:
     """A fit that needed many functions, or gained much from them, has more just beyond it."""
-    rows = len(found.residuals)
+    rows = len(found.residuals) / found.design_effect
     rough = _LEFT_PER_FUNCTION * min(found.added / _FUNCTIONS_IF_ROUGH, 1) ** 1.5
     starved = (_ROWS_IF_STARVED * found.added / rows) ** 3
     return (
@@ -37,19 +36,17 @@ def out_of_reach(found: Fit) -> float:
     )
 
 
-def still_visible(z: Covariates, found: Fit, units: np.ndarray | None) -> float:
+def still_visible(z: Covariates, found: Fit) -> float:
     """What shows in the residuals as a whole, though no one term could catch it."""
     if z.saturated:
         return 0.0
     sources = np.argsort(-found.relevance, kind="stable")
-    nearby = _neighbour_correlation(z, sources[:_NEIGHBOUR_COLUMNS], found.residuals, units)
-    broad = [_wave_share(z, sources, found, units, f) for f in _FREQUENCIES if z.sources > 2]
+    nearby = _neighbour_correlation(z, sources[:_NEIGHBOUR_COLUMNS], found.residuals)
+    broad = [_wave_share(z, sources, found, f) for f in _FREQUENCIES if z.sources > 2]
     return min(max(nearby / _NEIGHBOURS_SEE, max(broad, default=0) / _WAVES_SEE), 1)
 
 
-def _neighbour_correlation(
-    z: Covariates, sources: np.ndarray, residuals: np.ndarray, units: np.ndarray | None
-) -> float:
+def _neighbour_correlation(z: Covariates, sources: np.ndarray, residuals: np.ndarray) -> float:
     """That of residuals with those of their nearest rows: a pattern of any shape in few columns."""
     points = np.transpose([z.rank_axes[source].values for source in sources])
     # Ties are broken at random: breaking them by residual would make neighbours alike.
@@ -57,20 +54,19 @@ def _neighbour_correlation(
     points = points + 1e-7 * noise[residuals.round(7).argsort().argsort()]
     nearest = KDTree(points).query(points, _NEIGHBOURS + 1)[1][:, 1:]
     products = residuals[:, None] * residuals[nearest]
-    products = products.ravel() if units is None else products[units[nearest] != units[:, None]]
+    ids = z.clusters
+    products = products.ravel() if ids is None else products[ids[nearest] != ids[:, None]]
     # Most pairs of neighbours are counted twice.
     if products.sum() <= _NEIGHBOURS_CLEAR * np.sqrt(1.7 * products @ products):
         return 0.0
     return float(products.mean() / residuals.var())
 
 
-def _wave_share(
-    z: Covariates, sources: np.ndarray, found: Fit, units: np.ndarray | None, frequency: float
-) -> float:
+def _wave_share(z: Covariates, sources: np.ndarray, found: Fit, frequency: float) -> float:
     """The variance that lies along random waves in all columns: many weak interactions.
 
     This regresses products of residuals on the waves' kernel, as Haseman and Elston (1972)
-    estimate heritability. Products within one unit are left out.
+    estimate heritability. Products within one cluster are left out.
     """
     blocks = [z.plain_axes[source].curves(1) for source in sources]
     columns = np.vstack([block / np.sqrt(len(block)) for block in blocks])[:_MOST_WAVE_COLUMNS]
@@ -84,8 +80,8 @@ def _wave_share(
     terms = waves * (found.residuals / found.residuals.std())
     totals = terms.sum(axis=1)
     terms /= np.sqrt(np.maximum(1 - found.basis.leverages, 0.05))
-    if units is not None:
-        terms = terms @ sparse.csr_array((np.ones(size), (np.arange(size), units)))
+    if z.membership is not None:
+        terms = terms @ z.membership
     lengths, gram = np.einsum("ki,ki->i", terms, terms), terms @ terms.T
     excess, variance = totals @ totals - lengths.sum(), np.sum(gram**2) - lengths @ lengths
     if excess <= _WAVES_CLEAR * np.sqrt(2 * max(variance, 0)) + 1e-9:

@@ -103,7 +103,7 @@ class Conditional:
         strata = discrete_strata(given, rows.strata)
         if strata is None or rows.related is not None:
             fitted = self._regression(sample, pooled, given, rows)
-            check_overlap(columns_of(sample), fitted.x)
+            check_overlap(columns_of(sample), fitted.x, fitted.z)
             outcome = self._by_regression(fitted, question)
         else:
             if not residuals_within(sample, strata).round(9).any():
