@@ -1,12 +1,10 @@
-"""Level and power at 0.05: with confounders, dependent rows, whole tables and a bad join.
+"""Level and power at 0.05: with dependent rows, whole tables and a bad join.
 
-    python benchmarks/level.py conditional [RUNS [PEER_RUNS]]
     python benchmarks/level.py rows [RUNS]
-    python benchmarks/level.py conditional-time
     python benchmarks/level.py screen [REPEATS]
     python benchmarks/level.py join DATA_FOLDER [RUNS]
 
-Peers come from `pip install ".[peers]"`. They are slow, so they see the first PEER_RUNS data sets.
+Peers come from `pip install ".[peers]"`.
 """
 
 import sys
@@ -22,89 +20,6 @@ from scipy import signal
 import nntests as nt
 
 N, RESAMPLES = 500, 199
-
-
-def confounded(d, means, link=None, noise=0.5, spread=lambda z: 1):
-    """x and y follow `means` of z. With a `link`, y also follows x's noise."""
-
-    def generate(n, rng):
-        z, (u, v) = rng.normal(size=(n, d)), rng.normal(size=(2, n))
-        v = v + (link(u, z) if link else 0)
-        x_mean, y_mean = means(z)
-        return np.c_[x_mean + noise * spread(z) * u, z], y_mean + noise * spread(z) * v
-
-    return generate
-
-
-def linear(z):
-    return (z.sum(axis=1) / np.sqrt(z.shape[1]),) * 2
-
-
-def curved(z):
-    return (np.sin(2 * z[:, 0]) + z[:, 1 % z.shape[1]] ** 2 / 2,) * 2
-
-
-def joint(z):
-    total, product = z.sum(axis=1), z[:, 0] * z[:, -1]
-    return np.sin(total) + product / 2, np.tanh(total) + product
-
-
-def fanning(z):
-    return np.exp(linear(z)[0] / 2)
-
-
-def skewed(n, rng):
-    xz, y = confounded(2, linear)(n, rng)
-    return np.exp(xz), np.exp(y)
-
-
-def binary(n, rng):
-    z = rng.normal(size=(n, 2))
-    x, y = 1.5 * z.sum(axis=1) > rng.logistic(size=(2, n))
-    return np.c_[x, z], 1.0 * y
-
-
-def grouped(n, rng):
-    group = rng.integers(0, 5, n)
-    x, y = group + (1 + group) * rng.exponential(size=(2, n))
-    return np.c_[x, group], y
-
-
-NULLS = {
-    **{f"linear, d = {d}": confounded(d, linear) for d in (1, 3, 5)},
-    "z + 0.1 noise": confounded(1, linear, noise=0.1),
-    **{f"curved, d = {d}": confounded(d, curved) for d in (1, 3)},
-    "interacting, d = 3": confounded(3, joint),
-    **{f"heteroscedastic, d = {d}": confounded(d, linear, spread=fanning) for d in (1, 3)},
-    "log-normal, d = 2": skewed,
-    "binary x and y, d = 2": binary,
-    "five groups": grouped,
-}
-ALTERNATIVES = {
-    "linear link, d = 1": confounded(1, linear, lambda u, z: 0.13 * u),
-    "linear link, d = 5": confounded(5, linear, lambda u, z: 0.13 * u),
-    "linear link, curved d = 3": confounded(3, curved, lambda u, z: 0.13 * u),
-    "square link, d = 3": confounded(3, linear, lambda u, z: 0.13 * u**2),
-    "wavy link, d = 1": confounded(1, curved, lambda u, z: 0.3 * np.sin(3 * u)),
-    "link that flips with z": confounded(1, linear, lambda u, z: 0.17 * u * z[:, 0]),
-}
-
-
-def ours(xz, y, rng):
-    return nt.independence_test(xz[:, 0], y, given=xz[:, 1:], n_resamples=RESAMPLES, rng=rng)
-
-
-def causal_learn(method, xz, y):
-    from causallearn.utils.cit import CIT
-
-    return CIT(np.c_[y, xz], method)(0, 1, list(range(2, xz.shape[1] + 1)))
-
-
-def cmiknn(xz, y, shuffles=39, workers=1):
-    from tigramite.independence_tests.cmiknn import CMIknn
-
-    test = CMIknn(sig_samples=shuffles, workers=workers, seed=0)
-    return test.run_test_raw(xz[:, :1], y[:, None], xz[:, 1:])[1]
 
 
 def autoregressive(n, rng):
@@ -144,17 +59,6 @@ def run_rows(question, respect, packed, y, rng):
         )
 
 
-def conditional(runs=500, peer_runs=0):
-    cases = [nt.Scenario(draw, name=name, n=N) for name, draw in (NULLS | ALTERNATIVES).items()]
-    tables = [nt.power({"nntests": ours}, cases, runs=runs, rng=0)]
-    if peer_runs:
-        peers = {name: partial(causal_learn, name) for name in ("fisherz", "kci")}
-        tables.append(nt.power(peers | {"CMIknn": cmiknn}, cases, runs=peer_runs, rng=0))
-    table = pd.concat(tables).pivot_table("power", "scenario", "test", sort=False)
-    table.loc["mean power"] = table.loc[list(ALTERNATIVES)].mean()
-    return table
-
-
 def rows(runs=500):
     effects = {"Serial": (0.4, 0.8), "Within": (0.15, 0.2)}
     records = []
@@ -173,20 +77,6 @@ def rows(runs=500):
 def timed(call, *arguments, **options):
     start = time.perf_counter()
     return call(*arguments, **options), time.perf_counter() - start
-
-
-def conditional_time():
-    """At n = 1000, with as many shuffles each, on all cores."""
-    seconds = {}
-    for d in (1, 3):
-        xz, y = confounded(d, linear)(1000, np.random.default_rng(0))
-        cmiknn(xz[:100], y[:100])
-        seconds[f"d = {d}"] = {
-            "nntests": min(timed(ours, xz, y, 0)[1] for _ in range(4)),
-            "CMIknn": timed(cmiknn, xz, y, RESAMPLES, -1)[1],
-        }
-    table = pd.DataFrame(seconds).T
-    return table.assign(ratio=table["CMIknn"] / table["nntests"])
 
 
 def planted_table(rng):
@@ -230,8 +120,6 @@ def join(folder, runs=100):
 
 
 if __name__ == "__main__":
-    studies = {
-        study.__name__: study for study in (conditional, rows, conditional_time, screen, join)
-    }
+    studies = {study.__name__: study for study in (rows, screen, join)}
     name, *arguments = (int(word) if word.isdigit() else word for word in sys.argv[1:])
-    print(studies[name.replace("-", "_")](*arguments).round(3).to_string())
+    print(studies[name](*arguments).round(3).to_string())

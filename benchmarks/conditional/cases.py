@@ -129,6 +129,14 @@ def hard(rng):
     return *(np.sin(np.pi * z[:, 0]) * (1 + z[:, 2]) + rng.normal(size=(2, 500))), z
 
 
+def two_groups(rng, shift, effect=0.0, spread=1.0):
+    """x labels two groups of 250, whose first confounder differs by `shift`."""
+    x, z = np.repeat([0.0, 1.0], 250), rng.normal(size=(500, 2))
+    z[:, 0] += shift * x
+    noise = spread**x * rng.normal(size=500)
+    return x, np.maximum(np.abs(z[:, 0]) + np.sin(2 * z[:, 1]) + effect * x + noise, 0), z
+
+
 SMOOTH = {
     **{f"linear, d = {d}": confounded(d, linear) for d in (1, 3, 5)},
     "z + 0.1 noise": confounded(1, linear, noise=0.1),
@@ -167,4 +175,10 @@ PARAMETRIC = {
     "linear link, d = 10, n = 1000": confounded(10, linear, lambda u, z: 0.09 * u, n=1000),
     "binary pair, d = 2": partial(binary, log_odds_ratio=0.8),
     "binary pair, d = 5, n = 1000": partial(binary, d=5, slope=0.5, log_odds_ratio=0.45, n=1000),
+}
+SAMPLES = {
+    "null: confounders 1 sd apart": partial(two_groups, shift=1),
+    "null: confounders 2.5 sd apart": partial(two_groups, shift=2.5),
+    "a shift of 0.35": partial(two_groups, shift=1, effect=0.35),
+    "1.4 times the spread": partial(two_groups, shift=1, spread=1.4),
 }

@@ -90,7 +90,7 @@ def _check_terms(rows: int, numbers: int, levels: list[int]) -> None:
     means = max(levels, default=1)
     if rows - means + 1 < _ROWS_PER_TERM * (terms - means + 2):
         raise ValueError(
-            f"given has {terms} columns and categories, too many to adjust for with {rows} rows; "
+            f"given has too many columns and categories ({terms}) to adjust for with {rows} rows; "
             "give fewer, or more rows."
         )
     if numbers + sum(levels[:-1]) > MOST_TERMS:
