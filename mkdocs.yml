@@ -19,7 +19,8 @@ nav:
   - Guides:
       - Comparing samples: guides/samples.md
       - Goodness of fit: guides/goodness-of-fit.md
-      - Dependence and confounders: guides/dependence.md
+      - Dependence: guides/dependence.md
+      - Confounders: guides/confounders.md
       - Dependent rows: guides/rows.md
       - Screening a table: guides/screen.md
       - Entropy and information: guides/estimates.md

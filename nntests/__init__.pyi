@@ -20,6 +20,7 @@ from .causal.trend import strength_trend as strength_trend
 from .inference.estimates import entropy as entropy
 from .inference.estimates import kl_divergence as kl_divergence
 from .inference.estimates import mutual_information as mutual_information
+from .inference.families.bootstrap import GoodnessOfFitResult as GoodnessOfFitResult
 from .inference.goodness_of_fit import goodness_of_fit_test as goodness_of_fit_test
 from .inference.permutation_tests import independence_test as independence_test
 from .inference.permutation_tests import two_sample_test as two_sample_test

@@ -1,7 +1,12 @@
 """The adapters, inside the libraries that they serve."""
 
+from functools import partial
+
 import numpy as np
 import pytest
+from scipy import sparse
+
+import nntests as nt
 
 
 @pytest.fixture
@@ -53,3 +58,91 @@ def test_feature_selectors_keep_the_useful_features(rng, labels):
         selection.SelectFwe(dependence_scores),
     ):
         assert selector.fit(features, target).get_support(indices=True).tolist() == [2, 10]
+
+
+@pytest.fixture(params=["continuous", "binary"])
+def chain(rng, request):
+    """0 -> 1 -> 2, with strong links."""
+    data = rng.normal(size=(500, 3))
+    for column in range(3):
+        data[:, column] += 1.5 * data[:, column - 1] * (column > 0)
+        if request.param == "binary":
+            data[:, column] = np.sign(data[:, column]) / 1.5
+    return data
+
+
+def test_pc_works_at_a_tiny_alpha(chain):
+    pytest.importorskip("causallearn")
+    from causallearn.search.ConstraintBased.PC import pc
+
+    from nntests.adapters.causal_learn import NNTESTS
+
+    graph = pc(chain, alpha=1e-8, indep_test=NNTESTS, show_progress=False).G.graph
+    assert np.argwhere(np.triu(graph)).tolist() == [[0, 1], [1, 2]]
+
+
+def test_selectors_work_at_a_tiny_alpha(chain, rng):
+    selection = pytest.importorskip("sklearn.feature_selection")
+    from nntests.adapters.sklearn import dependence_scores
+
+    features = np.c_[chain[:, [0, 2]], rng.normal(size=(500, 4))]
+    for scores in (dependence_scores, partial(dependence_scores, alpha=1e-8)):
+        selector = selection.SelectFpr(scores, alpha=1e-8).fit(features[:300], chain[:300, 1])
+        assert selector.get_support(indices=True).tolist() == [0, 1]
+
+
+def test_pc_names_the_columns_that_it_cannot_test(rng):
+    pytest.importorskip("causallearn")
+    from nntests.adapters.causal_learn import NNTest
+
+    data = rng.normal(size=(40, 3))
+    data[:20, 0] = data[20:, 2] = np.nan
+    with pytest.raises(ValueError, match=r"column 0 and y = column 2: .* after dropping rows"):
+        NNTest(data)(0, 2)
+
+
+def pcmci(data, **options):
+    pytest.importorskip("tigramite")
+    from tigramite.data_processing import DataFrame
+    from tigramite.pcmci import PCMCI
+
+    from nntests.adapters.tigramite import NNTest
+
+    return PCMCI(DataFrame(data), NNTest(seed=0, **options))
+
+
+@pytest.mark.parametrize("pc_alpha", [1e-8, None])
+def test_pcmci_works_at_a_tiny_alpha_or_chooses_its_own(pc_alpha, rng):
+    data = rng.normal(size=(400, 2))
+    data[1:, 1] += data[:-1, 0]
+    graph = pcmci(data).run_pcmci(tau_min=1, tau_max=1, pc_alpha=pc_alpha, alpha_level=1e-8)[
+        "graph"
+    ]
+    assert np.argwhere(graph == "-->").tolist() == [[0, 1, 1]]
+
+
+def test_pcmci_keeps_strata_lined_up_at_a_lag(rng):
+    ids = np.arange(300) // 10
+    data = 3 * rng.normal(size=30)[ids, None] + rng.normal(size=(300, 2))
+    found = pcmci(data, permute=nt.Within(ids), sig_samples=199).cond_ind_test.run_test(
+        [(0, -1)], [(1, 0)], tau_max=1
+    )
+    options = {"permute": nt.Within(ids[2:]), "n_resamples": 199, "rng": 0}
+    assert found[1] == nt.independence_test(data[1:-1, 0], data[2:, 1], **options).pvalue
+
+
+def test_pcmci_shuffles_blocks_of_the_length_that_it_is_given(rng):
+    data = rng.normal(size=(200, 2)).cumsum(axis=0)
+    found = pcmci(data, sig_blocklength=40).cond_ind_test.run_test([(0, 0)], [(1, 0)])
+    assert found[1] == nt.independence_test(*data.T, permute=nt.Serial(40)).pvalue
+
+
+def test_scores_for_classes_ignore_their_numbering_and_take_sparse_features(rng):
+    from nntests.adapters.sklearn import dependence_classif
+
+    classes = rng.integers(0, 10, 300)
+    features = rng.poisson(0.5 + np.c_[classes % 2, 0 * classes, 0 * classes])
+    scores, pvalues = dependence_classif(features, classes)
+    again = dependence_classif(sparse.csr_array(features), rng.permutation(10)[classes])
+    assert np.array_equal(again, (scores, pvalues))
+    assert (pvalues < 0.01).tolist() == [True, False, False]
