@@ -10,7 +10,7 @@ from .basis import Basis
 
 _CHUNK_CELLS = 2**21
 # The sandwich variance is noisy, and the larger of two noisy estimates would be too large.
-_SANDWICH_SHARE = 0.85
+_SANDWICH_SHARE = 0.75
 _LEAST_FREEDOM = 0.05
 
 

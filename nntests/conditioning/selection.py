@@ -11,7 +11,7 @@ from . import terms
 from .axes import Axis
 from .basis import Basis
 from .covariates import Covariates
-from .terms.search import Part, Proposer, Search, Term
+from .terms.search import DEGREE, Part, Proposer, Search, Term
 
 MOST_FUNCTIONS = 300
 _MOST_STEPS = 40
@@ -27,7 +27,7 @@ class Fit(NamedTuple):
     """`residuals` are those of the standardised target, and are zero if it is determined.
 
     `relevance` has the evidence for each confounder. `added` counts the functions that were
-    selected, and `nonlinear` is the variance that they explain over the variance that is left.
+    selected, `gentle` those of them that are low-degree curves in one column, and `nonlinear` is the variance that they explain over the variance that is left.
     Clusters make those functions noisier by the factor `design_effect`.
     """
 
@@ -36,6 +36,7 @@ class Fit(NamedTuple):
     relevance: np.ndarray
     added: int
     nonlinear: float
+    gentle: int = 0
     design_effect: float = 1
 
 
@@ -68,6 +69,7 @@ def fit(
     most = min(linear + MOST_FUNCTIONS, (rows + linear) // 2)
     parts: list[Part] = []
     effects: list[float] = []
+    gentle = 0
     for _ in range(0 if covariates.saturated else _MOST_STEPS):
         room = most - basis.rank
         if room <= 0 or np.mean(residuals**2) < _DETERMINED:
@@ -79,6 +81,8 @@ def fit(
             break
         basis = basis.extended(best.vectors)
         effects += [best.design_effect] * len(best.vectors)
+        if len(best.rest.sources) == 1 and not best.rest.box and best.continues is None:
+            gentle += min(len(best.vectors), DEGREE)
         explained = residuals - (residuals := basis.residuals(target))
         share = explained @ explained / (search.residuals @ search.residuals)
         relevance[list(best.rest.sources)] += rows * share
@@ -90,7 +94,7 @@ def fit(
     if left < _DETERMINED:
         return Fit(basis, np.zeros(rows), relevance, 0, 0.0)
     gain, effect = float(before / left - 1), float(np.mean(effects or 1))
-    return Fit(basis, residuals, relevance, basis.rank - start, gain, effect)
+    return Fit(basis, residuals, relevance, basis.rank - start, gain, gentle, effect)
 
 
 def _contribution(term: Term, explained: np.ndarray, covariates: Covariates) -> np.ndarray:

@@ -12,10 +12,13 @@ from .selection import Fit
 
 # A smooth mean needs a few functions and leaves nothing. A rough one takes functions until they
 # sink into the noise, and leaves up to this much, in residual variances, for each that it took.
-_LEFT_PER_FUNCTION, _FUNCTIONS_IF_ROUGH = 2.2, 30
+_LEFT_PER_FUNCTION = 2.2
+_FUNCTIONS_IF_SMOOTH, _FUNCTIONS_IF_ROUGH = 10, 28
+# Curves in one column converge fast, so they count for less.
+_GENTLE_SHARE = 0.5
 # With this few rows for each function, a fit has stopped for want of rows.
-_ROWS_IF_STARVED = 7
-_LEFT_PER_GAIN = 0.5
+_ROWS_IF_STARVED = 7.5
+_LEFT_PER_GAIN = 0.3
 _MOST_GUESSED = 0.6
 # The z-score from which each probe believes in a pattern, and how much of one it sees.
 _NEIGHBOURS_CLEAR, _WAVES_CLEAR = 2.75, 2.0
@@ -28,11 +31,11 @@ _WAVES_PER_COLUMN, _FEWEST_WAVES, _MOST_WAVES, _WAVE_CELLS = 48, 48, 480, 2**22
 def out_of_reach(found: Fit) -> float:
     """A fit that needed many functions, or gained much from them, has more just beyond it."""
     rows = len(found.residuals) / found.design_effect
-    rough = _LEFT_PER_FUNCTION * min(found.added / _FUNCTIONS_IF_ROUGH, 1) ** 1.5
-    starved = (_ROWS_IF_STARVED * found.added / rows) ** 3
+    count = found.added - (1 - _GENTLE_SHARE) * found.gentle
+    rough = np.interp(count, [_FUNCTIONS_IF_SMOOTH, _FUNCTIONS_IF_ROUGH], [0.1, _LEFT_PER_FUNCTION])
+    starved = (_ROWS_IF_STARVED * found.added / rows) ** 4
     return (
-        min(rough * found.added / rows + starved, _MOST_GUESSED)
-        + _LEFT_PER_GAIN * found.nonlinear / rows
+        min(rough * count / rows + starved, _MOST_GUESSED) + _LEFT_PER_GAIN * found.nonlinear / rows
     )
 
 
