@@ -5,9 +5,9 @@ from functools import partial
 from typing import TypeVar
 
 import joblib
-from joblib.parallel import LokyBackend, get_active_backend
+from joblib.parallel import LokyBackend, MultiprocessingBackend, get_active_backend
 
-from ..kernels.threads import run_tasks, running, worker_count
+from ..kernels.threads import requested_jobs, run_tasks, running, worker_count
 
 Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
@@ -30,13 +30,19 @@ def run_jobs(
 
     `brief` work would be over before new processes had started, so by default it gets threads.
     """
-    workers = worker_count(n_jobs)
-    if n_jobs is None and not isinstance(get_active_backend()[0], LokyBackend):
+    backend, workers = get_active_backend()[0], worker_count(n_jobs)
+    if requested_jobs(n_jobs) in (None, -1) and not isinstance(backend, LokyBackend):
         workers = -1  # The user chose a backend, which knows how many workers it has.
+    streams = backend.supports_return_generator
     parallel = joblib.Parallel(
-        workers if len(jobs) > 1 else 1, return_as="generator", prefer="threads" if brief else None
+        workers if len(jobs) > 1 else 1,
+        return_as="generator" if streams else "list",
+        prefer="threads" if brief else None,
     )
     # Dask would scatter plain arguments, and scattered data is lost with the worker that holds it.
-    outcomes = parallel(joblib.delayed(partial(_alone, work, job))() for job in jobs)
+    calls = (partial(_alone, work, job) for job in jobs)
+    if isinstance(backend, MultiprocessingBackend):  # Its plain pickle refuses closures.
+        calls = (joblib.wrap_non_picklable_objects(call, keep_wrapper=False) for call in calls)
+    outcomes = iter(parallel(joblib.delayed(call)() for call in calls))
     with running(1, progress):
         return [*run_tasks(lambda _: next(outcomes), jobs, label), *outcomes]

@@ -5,6 +5,7 @@ lives for one call cannot.
 """
 
 import math
+import multiprocessing
 import sys
 import threading
 import time
@@ -47,18 +48,29 @@ def _cores() -> int:
     return min(joblib.cpu_count(), numba.config.NUMBA_NUM_THREADS)
 
 
-def _on_a_joblib_thread() -> bool:
-    """There the cores are shared out already, and no setting of the process says so."""
-    in_worker = bool(joblib.parallel.get_active_backend()[0].nesting_level)
-    return in_worker and threading.current_thread() is not threading.main_thread()
+def _in_a_shared_worker() -> bool:
+    """On joblib's threads and in a multiprocessing pool, no setting limits a worker's cores."""
+    on_a_thread = threading.current_thread() is not threading.main_thread()
+    nested = bool(joblib.parallel.get_active_backend()[0].nesting_level)
+    return (nested and on_a_thread) or multiprocessing.current_process().daemon
+
+
+def requested_jobs(n_jobs: int | None) -> int | None:
+    """None inherits from an enclosing call, or from the worker or `parallel_config` around it."""
+    if n_jobs is not None:
+        return n_jobs
+    if enclosing := _current.get():
+        return enclosing.threads
+    if _in_a_shared_worker():
+        return 1
+    backend, configured = joblib.parallel.get_active_backend()
+    return _cores() if backend.nesting_level and configured is None else configured
 
 
 def worker_count(n_jobs: int | None) -> int:
-    """None inherits from an enclosing call, or means all cores; -1 is all, -2 all but one."""
-    if n_jobs is None:
-        if enclosing := _current.get():
-            return enclosing.threads
-        return 1 if _on_a_joblib_thread() else _cores()
+    """None, if nothing is inherited, and -1 mean all cores; -2 means all but one."""
+    if (n_jobs := requested_jobs(n_jobs)) is None:
+        return _cores()
     if not isinstance(n_jobs, Integral) or n_jobs == 0:
         raise ValueError(f"n_jobs must be None or a non-zero integer, not {n_jobs!r}.")
     return int(n_jobs) if n_jobs > 0 else max(1, _cores() + 1 + int(n_jobs))
