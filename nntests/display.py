@@ -1,9 +1,12 @@
-"""What results have in common: `.plot()`, and tables in a notebook.
+"""What results have in common: `.plot()`, tables in a notebook, and warnings.
 
 Plots are the top layer, so results find them by name, on first use, as pandas finds its backends.
 """
 
 import importlib
+import inspect
+import warnings
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import pandas as pd
@@ -17,6 +20,15 @@ if TYPE_CHECKING:
 def _draw(result: Any, ax: "Axes | None", kind: str | None) -> "Axes":
     with needs_extra("plot", "Plotting"):
         return importlib.import_module("nntests.plots").draw(result, ax, kind)
+
+
+def warn_caller(message: str, category: type[Warning] = UserWarning) -> None:
+    """Warn at the user's own line, however deep in the package this is called."""
+    package = str(Path(__file__).parent)
+    frame, depth = inspect.currentframe(), 1
+    while frame and frame.f_code.co_filename.startswith(package):
+        frame, depth = frame.f_back, depth + 1
+    warnings.warn(message, category, stacklevel=depth)
 
 
 def fields_table(result: Any, *names: str) -> pd.DataFrame:

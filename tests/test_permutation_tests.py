@@ -97,7 +97,8 @@ def test_small_samples_are_enumerated_as_scipy_does(rng):
 
 
 def test_small_pairs_are_enumerated():
-    result = nt.independence_test([1, 2, 3, 4, 5], [2, 3, 5, 8, 9], statistic=stats.pearsonr)
+    x, y = [1, 2, 3, 4, 5], [2, 3, 5, 8, 9]
+    result = nt.independence_test(x, y, statistic=stats.pearsonr, alternative="greater")
     assert (result.pvalue, len(result.null_distribution)) == (1 / 120, 120)
 
 

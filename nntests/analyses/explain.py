@@ -14,10 +14,10 @@ from ..inputs.door import NanPolicy, Variable, pooled
 from ..inputs.points import locate
 from ..inputs.problems import Samples
 from ..kernels.threads import running
-from ..resampling.designs import Design
+from ..resampling.designs import Design, Plan
 from ..resampling.engine import evaluate_arrangements, permutation_test
+from ..resampling.left_out import LeftOut
 from ..resampling.result import TestResult
-from ..resampling.schemes import Scheme
 from ..statistics import relations
 from ..statistics.contract import side_by_side
 from ..statistics.default import Auto
@@ -34,32 +34,36 @@ class Explanation(Shown):
     """Whether, in which columns and in which rows two samples differ.
 
     Attributes:
-        pvalue: Of one exact test of any difference.
+        pvalue: Of one test of any difference.
         columns: By name, strongest first: `pvalue`, `adjusted_pvalue` and `reject`; whether the
             column `differs` "alone" or only "jointly"; the unadjusted p-values `alone` and
             `jointly`; the `partner` whose relation to it changed most; and whether a p-value is
-            `approximate`, being extrapolated.
+            `approximate`, being extrapolated or from clusters of unequal size.
         rows: Those of x, then of y: the `sample`, the `row`'s label, y's share of its neighbours
             in the columns that differ, that share as a z-`score`, and whether it `stands_out`
             above the largest that chance gives.
         data: The same rows' values.
+        left_out: How many other rows there were, by the reason for which they were not used.
     """
 
     pvalue: float
     columns: pd.DataFrame
     rows: pd.DataFrame = field(repr=False)
     data: pd.DataFrame = field(repr=False)
+    left_out: LeftOut = field(default_factory=dict)
 
     @classmethod
     def undefined(cls) -> Self:
         return cls(np.nan, pd.DataFrame(), pd.DataFrame(), pd.DataFrame())
 
     def _tables(self) -> list[pd.DataFrame]:
-        return [fields_table(self, "pvalue"), self.columns]
+        left_out = {f"left out: {reason}": rows for reason, rows in self.left_out.items()}
+        return [fields_table(self, "pvalue").assign(**left_out), self.columns]
 
     def __repr__(self) -> str:
         columns = self.columns.to_string(max_rows=20, float_format="{:.3g}".format)
-        return f"Explanation(pvalue={self.pvalue:.4g})\n{columns}"
+        left_out = f", left_out={self.left_out}" * bool(self.left_out)
+        return f"Explanation(pvalue={self.pvalue:.4g}{left_out})\n{columns}"
 
 
 @propagates(Explanation.undefined)
@@ -90,10 +94,10 @@ def explain_difference(
         )
     procedure = Procedure(Auto(), permute, FULL_STAGE, nan_policy)
     with running(n_jobs, progress):
-        samples, scheme, used = procedure.arrange_samples(variable, sizes, generator)
+        samples, plan = procedure.arrange_samples(variable, sizes, generator)
         varying = np.flatnonzero(np.ptp(samples.raw.values, axis=0) > 0)
         samples = replace(samples, raw=samples.raw.columns(varying.tolist()))
-        study = _Study(procedure, samples, scheme, generator)
+        study = _Study(procedure, samples, plan, generator)
         pvalue = study.overall()
         columns = study.columns(family, Workers(n_jobs, progress, brief=True))
         rows = study.rows(columns.index[columns["reject"]].tolist(), pvalue <= alpha, alpha)
@@ -101,14 +105,13 @@ def explain_difference(
         [origin.index[origin.complete].to_numpy() for origin in variable.origins]
     )
     rows.insert(0, "sample", np.array(["x", "y"])[samples.labels])
-    rows.insert(1, "row", labels[used])
-    return Explanation(
-        pvalue, _named(columns, varying, variable), rows, variable.rows(used).frame()
-    )
+    rows.insert(1, "row", labels[plan.rows])
+    data = variable.rows(plan.rows).frame()
+    return Explanation(pvalue, _named(columns, varying, variable), rows, data, plan.left_out)
 
 
-def _run(procedure: Procedure, samples: Samples, scheme: Scheme, rng: Any) -> TestResult:
-    return procedure.run(samples, scheme, rng, "two-sample")
+def _run(procedure: Procedure, samples: Samples, plan: Plan, rng: Any) -> TestResult:
+    return procedure.run(samples, plan, rng, "two-sample")
 
 
 def _run_relations(
@@ -122,9 +125,9 @@ class _Study:
     """The three questions, for columns that vary."""
 
     def __init__(
-        self, procedure: Procedure, samples: Samples, scheme: Scheme, rng: np.random.Generator
+        self, procedure: Procedure, samples: Samples, plan: Plan, rng: np.random.Generator
     ) -> None:
-        self.procedure, self.samples, self.scheme, self.rng = procedure, samples, scheme, rng
+        self.procedure, self.samples, self.plan, self.rng = procedure, samples, plan, rng
         self.count = len(samples.raw.names)
         if self.count > 1:
             self.curves = self._curves(np.zeros(self.count, dtype=bool))
@@ -138,7 +141,7 @@ class _Study:
         return replace(self.samples, raw=raw, points=locate(raw, True))
 
     def _test(self, run: Any, *data: Any) -> Any:
-        return seeded(run, self.procedure, int(self.rng.integers(2**62)), *data, self.scheme)
+        return seeded(run, self.procedure, int(self.rng.integers(2**62)), *data, self.plan)
 
     def overall(self) -> float:
         parts = [Auto().prepare(self.samples)]
@@ -146,7 +149,8 @@ class _Study:
             parts.append(
                 relations.any_relation(self.samples, self.curves, self.partners, _RELATIONS_WEIGHT)
             )
-        return permutation_test(side_by_side(parts), self.scheme, FULL_STAGE, self.rng, "").pvalue
+        scheme = self.plan.scheme
+        return permutation_test(side_by_side(parts), scheme, FULL_STAGE, self.rng, "").pvalue
 
     def columns(self, family: Family, workers: Workers) -> pd.DataFrame:
         ways = 1 + (self.count > 1)
@@ -196,8 +200,8 @@ class _Study:
             witness = Witness(points, labels, self.rng)
             shares, scores = witness.shares, witness.scores
             if differ or positions:
-                prepared = witness.largest_square()
-                squares, _ = evaluate_arrangements(prepared, self.scheme, FULL_STAGE, self.rng)
+                prepared = witness.largest_square(self.samples.clustering)
+                squares, _ = evaluate_arrangements(prepared, self.plan.scheme, FULL_STAGE, self.rng)
                 limit = np.quantile(squares, 1 - alpha, method="higher") + 1e-3
         return pd.DataFrame(
             {"share_of_y": shares, "score": scores, "stands_out": scores**2 > limit}

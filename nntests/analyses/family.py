@@ -19,6 +19,7 @@ from ..inputs.checks import check_name, check_shares
 from ..kernels.threads import spans
 from ..resampling.engine import MOST_RESAMPLES
 from ..resampling.extrapolation import extrapolated, null_tail
+from ..resampling.left_out import in_words
 from ..resampling.result import TestResult
 
 CORRECTIONS = (
@@ -27,6 +28,7 @@ CORRECTIONS = (
 )  # fmt: skip
 FULL_STAGE = 999
 EXTRAPOLATED = "extrapolated from the tail of the null"
+_UNEQUAL = "clusters of unequal size"
 _GLANCE, _GLANCE_CUT = 99, 0.2
 _GROWTH = 4
 _ENOUGH_HITS = 10
@@ -49,12 +51,21 @@ class Trial(NamedTuple):
     error: str = ""
     n: int = 0
     exact: bool = True
+    rearranged: bool = True
+    note: str = ""
 
     @classmethod
     def of(cls, result: TestResult) -> Self:
         tail = null_tail(result.null_distribution)
-        final = result.enumerated or not result.exact
-        return cls(result.pvalue, result.statistic, final, tail, n=result.n, exact=result.exact)
+        final = result.enumerated or not result.rearranged
+        how = _UNEQUAL if result.rearranged else "adjusted by regression"
+        note = joined(how * (not result.exact), in_words(result.left_out))
+        outcome = result.pvalue, result.statistic, final, tail
+        return cls(*outcome, "", result.n, result.exact, result.rearranged, note)
+
+
+def joined(*notes: str) -> str:
+    return "; ".join(filter(None, notes))
 
 
 Test = Callable[[int], TestResult]
@@ -124,9 +135,8 @@ class Family:
             for place, trial in zip(chosen, stage(chosen, resamples), strict=True):
                 trials[place], pvalues[place] = trial, trial.pvalue
                 unsettled[place] = trial.pvalue <= cut and not trial.final
-                at_floor[place] = trial.exact and trial.pvalue < 1.5 / min(
-                    resamples, MOST_RESAMPLES
-                )
+                floor = 1.5 / min(resamples, MOST_RESAMPLES)
+                at_floor[place] = trial.rearranged and trial.pvalue < floor
             if resamples == _GLANCE:
                 resamples = FULL_STAGE
                 continue
@@ -143,7 +153,7 @@ class Family:
                         pvalues[place], estimated[place] = estimate, True
                     unsettled[place] = not (estimated[place] or exhausted)
         notes = [
-            EXTRAPOLATED if far else trial.error or "adjusted by regression" * (not trial.exact)
+            joined(EXTRAPOLATED * bool(far), trial.error, trial.note)
             for trial, far in zip(trials, estimated, strict=True)
         ]
         return pd.DataFrame(
@@ -151,7 +161,7 @@ class Family:
                 "pvalue": pvalues,
                 "statistic": [trial.statistic for trial in trials],
                 "n": [trial.n for trial in trials],
-                "approximate": estimated | [not trial.exact for trial in trials],
+                "approximate": estimated | np.array([not trial.exact for trial in trials], bool),
                 "note": notes,
                 "at_floor": at_floor & ~estimated,
             }

@@ -19,10 +19,12 @@ from ..inputs.door import NanPolicy, Variable
 from ..inputs.problems import sample_labels
 from ..kernels.threads import running
 from ..resampling.designs import Design, on_subsets
+from ..resampling.left_out import MISSING_GROUP, tally
 from ..resampling.result import TestResult
 from ..statistics.features import MOST_LEVELS
 from ..statistics.lookup import TWO_SAMPLE, StatisticLike, two_sample_statistic
 from ..statistics.several import for_samples
+from ..statistics.tails import Alternative
 from .family import Family, Workers, seeded
 
 _PAIR_COLUMNS = ["first", "second", "pvalue", "adjusted_pvalue", "reject", "approximate", "note"]
@@ -49,6 +51,7 @@ def k_sample_test(
     given: Any = None,
     learner: Any = None,
     statistic: StatisticLike = "auto",
+    alternative: Alternative = None,
     permute: Design | None = None,
     alpha: float = 0.05,
     n_resamples: int = 999,
@@ -64,11 +67,14 @@ def k_sample_test(
     A statistic for two samples compares each sample with the rest; a function of `*samples` gets
     them all. `alpha` is the family-wise error of `pairs`, which get as many permutations as the
     correction needs. `given` has the confounders of each sample: a tuple in the samples' order, or
-    a dict or `groupby` with their names. The other options are those of `two_sample_test`.
+    a dict or `groupby` with their names. A one-sided `alternative` needs two samples or a function
+    of `*samples`. The other options are those of `two_sample_test`.
     """
     named, family = _named(samples), Family("holm", alpha)
-    names, chosen = list(named), two_sample_statistic(statistic)
-    procedure = Procedure(for_samples(chosen, names), permute, n_resamples, nan_policy, scale)
+    names, chosen = list(named), two_sample_statistic(statistic, alternative)
+    procedure = Procedure(
+        for_samples(chosen, names, alternative), permute, n_resamples, nan_policy, scale
+    )
     test = Conditional.checked(procedure, given, learner)
     variable, sizes, confounders = pooled_with_given(
         nan_policy, {f"sample {name!r}": named[name] for name in names}, _in_order(given, names)
@@ -98,6 +104,9 @@ def k_sample_test(
         adjusted_pvalue=adjusted,
         reject=adjusted <= alpha,
     )
+    if isinstance(grouped := samples[0], DataFrameGroupBy | SeriesGroupBy):
+        ungrouped = {MISSING_GROUP: len(grouped.obj) - sum(map(len, named.values()))}
+        overall = replace(overall, left_out=tally(ungrouped, overall.left_out))
     return KSampleResult(**vars(overall), pairs=table[_PAIR_COLUMNS])
 
 

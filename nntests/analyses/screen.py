@@ -20,11 +20,12 @@ from ..inputs.points import Points, locate
 from ..inputs.table import read_or_explain, split_off, with_gaps
 from ..kernels.threads import spans
 from ..resampling.designs import Design, on_subsets
+from ..resampling.left_out import MISSING_VALUE, in_words, tally
 from ..resampling.result import TestResult
 from ..resampling.serial import warn_if_columns_are_serial
 from ..statistics.default import MOST_ROWS, Auto
 from ..statistics.estimators import ksg_information
-from .family import EXTRAPOLATED, FULL_STAGE, Family, Test, Trial, Workers, seeded
+from .family import EXTRAPOLATED, FULL_STAGE, Family, Test, Trial, Workers, joined, seeded
 from .shared_null import Ranked, SharedPair, shared_trials
 
 MOST_PAIRS = 2_000_000
@@ -83,7 +84,8 @@ def screen(
     Returns:
         A row for each pair, strongest first: x, y, n, mutual_information, pvalue, adjusted_pvalue,
         reject, the test's statistic, whether the p-value is `approximate`, and a `note` that says
-        why, or why the pair was not tested. Such a pair does not count in the correction.
+        why, which rows were left out, or why the pair was not tested. An untested pair does not
+        count in the correction.
     """
     family, table = Family(correction, alpha), read("frame", frame)
     test = Conditional.checked(Procedure(Auto(), None, FULL_STAGE, "omit"), given, learner)
@@ -110,7 +112,7 @@ def screen(
     design_for = on_subsets(permute, (origin,), "omit")
     tests = _Tests([pairs[place] for place in places], condition, design_for, test)
     tested = tests.settle(family, workers, np.random.default_rng(rng), permute, extrapolate)
-    return _assembled(pairs, result, tested.set_axis(places), family)
+    return _assembled(pairs, result, tested.set_axis(places), family, len(table.frame))
 
 
 def _pairs(frame: pd.DataFrame, targets: pd.DataFrame | None) -> list[tuple[_Column, _Column]]:
@@ -214,11 +216,8 @@ class _Tests:
         finer = [alone(place, replace(self.test, extrapolate=True)) for place in places]
         for place, trial in zip(places, workers.trials(finer, FULL_STAGE), strict=True):
             if not trial.exact and trial.pvalue < table.at[place, "pvalue"]:
-                table.loc[place, ["pvalue", "approximate", "note"]] = (
-                    trial.pvalue,
-                    True,
-                    EXTRAPOLATED,
-                )
+                note = joined(EXTRAPOLATED, table.at[place, "note"])
+                table.loc[place, ["pvalue", "approximate", "note"]] = trial.pvalue, True, note
         return table
 
     def _sharing(self, rng: np.random.Generator) -> dict[int, SharedPair]:
@@ -234,10 +233,17 @@ class _Tests:
 
 
 def _assembled(
-    pairs: list[tuple[_Column, _Column]], result: pd.DataFrame, tested: pd.DataFrame, family: Family
+    pairs: list[tuple[_Column, _Column]],
+    result: pd.DataFrame,
+    tested: pd.DataFrame,
+    family: Family,
+    rows: int,
 ) -> ScreenTable:
     adjusted = pd.Series(family.adjusted(tested["pvalue"].to_numpy()), tested.index)
     adjusted = adjusted.reindex(result.index).fillna(result["pvalue"])
+    gaps = [in_words(tally({MISSING_VALUE: rows - n})) for n in result["n"][tested.index].tolist()]
+    ran = tested["statistic"].notna()
+    tested = tested.assign(note=tested["note"].mask(ran, [*map(joined, tested["note"], gaps)]))
     tested, was_tested = tested.reindex(result.index), result["note"] == ""
     note = tested["note"].where(was_tested, result["note"])
     table = ScreenTable(

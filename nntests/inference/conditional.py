@@ -16,12 +16,14 @@ from ..conditioning.summary import columns_of, residuals_within, share_explained
 from ..inputs.door import Variable
 from ..inputs.groups import LinedUp, group_codes
 from ..inputs.points import Points, locate
-from ..inputs.problems import sample_labels
-from ..resampling.designs import Clusters, Serial, Within
+from ..inputs.problems import category, sample_labels
+from ..resampling.designs import Clusters, Serial, Within, movable_rows
 from ..resampling.extrapolation import extrapolated, null_tail
+from ..resampling.left_out import MISSING_ID, LeftOut, incomplete, tally
 from ..resampling.result import TestResult
 from ..resampling.serial import warn_if_both_are_serial, warn_if_samples_are_serial
 from ..statistics.default import Auto
+from ..statistics.trend import check_ordered
 from .procedure import Procedure
 
 
@@ -29,6 +31,7 @@ class _Rows(NamedTuple):
     """The rows that a design keeps, with their strata, or with how they are related."""
 
     kept: np.ndarray
+    left_out: LeftOut
     strata: np.ndarray | None = None
     related: np.ndarray | Serial | None = None
 
@@ -63,8 +66,9 @@ class Conditional:
     def relate(self, variables: list[Variable], rng: np.random.Generator) -> TestResult:
         """`variables` are x, y and perhaps the confounders."""
         x, y, *rest = variables
+        self._check(x=x, y=y)
         labelled = next((v for v in variables if v.origins and v.origins[0].labelled), x)
-        given = rest[0] if rest else _category(np.zeros(len(x)))
+        given = rest[0] if rest else category(np.zeros(len(x)))
         if not _varies(given):
             result = self.procedure.relate(x, y, rng, labelled)
             return self._beyond_the_floor(result, x, y, labelled)
@@ -76,14 +80,14 @@ class Conditional:
         strata = discrete_strata(given, rows.strata)
         if strata is None or rows.related is not None:
             fitted = self._regression(first, second, given, rows)
-            outcome = self._by_regression(fitted, "conditional independence")
+            outcome = self._by_regression(fitted, "conditional independence", self._sign)
         else:
             outcome = _within(
                 self._relate_within(first, second, given, strata, rng), first, second, strata
             )
         if self.procedure.warns and self.procedure.permute is None:
             warn_if_both_are_serial(_points(outcome.x), _points(outcome.y))
-        return summarised(*(_swapped(outcome) if swap else outcome))
+        return _without(rows, summarised(*(_swapped(outcome) if swap else outcome)))
 
     def compare(
         self,
@@ -94,17 +98,20 @@ class Conditional:
         question: str = "two-sample",
     ) -> TestResult:
         """Samples differ beyond the confounders if the rows depend on their labels, given those."""
+        self._check(**{"the samples": pooled})
         if given is None or not _varies(given):
             return self.procedure.compare(pooled, sizes, rng, question)
         rows, question = self._rows(pooled), f"conditional {question}"
         labels = sample_labels(sizes)[rows.kept]
         sizes = tuple(np.bincount(labels, minlength=len(sizes)).tolist())
-        pooled, given, sample = pooled.rows(rows.kept), given.rows(rows.kept), _category(labels)
+        pooled, given, sample = pooled.rows(rows.kept), given.rows(rows.kept), category(labels)
         strata = discrete_strata(given, rows.strata)
         if strata is None or rows.related is not None:
             fitted = self._regression(sample, pooled, given, rows)
             check_overlap(columns_of(sample), fitted.x, fitted.z)
-            outcome = self._by_regression(fitted, question)
+            # The regression's x marks the larger sample, or the first of two that are as large.
+            sign = self._sign if sizes[0] >= sizes[1] else -self._sign
+            outcome = self._by_regression(fitted, question, sign)
         else:
             if not residuals_within(sample, strata).round(9).any():
                 raise no_overlap()
@@ -114,17 +121,32 @@ class Conditional:
             warn_if_samples_are_serial(_points(outcome.y), sizes)
         result = summarised(*outcome, names=("sample", "values"))
         assert result.residuals is not None
-        return replace(result, residuals=result.residuals.assign(sample=labels))
+        return _without(rows, replace(result, residuals=result.residuals.assign(sample=labels)))
+
+    @property
+    def _sign(self) -> int:
+        return self.procedure.statistic.sign if isinstance(self.procedure.statistic, Auto) else 0
+
+    def _check(self, **variables: Variable) -> None:
+        if self._sign:
+            check_ordered("greater" if self._sign > 0 else "less", **variables)
 
     def _rows(self, data: Variable) -> _Rows:
         design = self.procedure.permute
         if design is None or isinstance(design, Serial):
-            return _Rows(np.arange(len(data)), None, design)
+            return _Rows(np.arange(len(data)), incomplete(data), None, design)
         ((name, ids),) = vars(design).items()
         codes = group_codes(name, ids, data.origins, self.procedure.nan_policy)
-        kept = np.flatnonzero(codes >= 0)
+        kept, left_out = np.flatnonzero(codes >= 0), {MISSING_ID: int(np.sum(codes < 0))}
+        if isinstance(design, Within):  # A row that is alone is fitted exactly by its stratum.
+            kept, left_out = movable_rows(codes, None)
+            if not len(kept):
+                raise ValueError("No stratum has two rows; check the strata of permute=.")
+        left_out = tally(incomplete(data), left_out)
         codes = np.unique(codes[kept], return_inverse=True)[1]
-        return _Rows(kept, None, codes) if isinstance(design, Clusters) else _Rows(kept, codes)
+        if isinstance(design, Clusters):
+            return _Rows(kept, left_out, related=codes)
+        return _Rows(kept, left_out, strata=codes)
 
     def _relate_within(
         self,
@@ -141,7 +163,7 @@ class Conditional:
             )
         within = replace(self.procedure, permute=Within(LinedUp(strata)))
         first, second = (standardised_within(variable, strata) for variable in (x, y))
-        result = within.relate(first, second, rng, given=locate(given, scale=True))
+        result = within.relate(first, second, rng, given=given)
         return replace(self, procedure=within)._beyond_the_floor(result, x, y, x)
 
     def _regression(self, x: Variable, y: Variable, given: Variable, rows: _Rows) -> Regression:
@@ -153,14 +175,14 @@ class Conditional:
             )
         strata = discrete_strata(given, rows.strata)
         if strata is not None and np.bincount(strata).min() > 1:
-            given = _category(strata)
+            given = category(strata)
         elif rows.strata is not None:
             values = np.c_[given.values, rows.strata]
             given = Variable(values, np.append(given.categorical, True), (*given.names, ""), False)
         return Regression.fit(x, y, given, self.learner, rows.related)
 
-    def _by_regression(self, fitted: Regression, question: str) -> _Outcome:
-        result = fitted.test(0, self.procedure.n_resamples, self.procedure.method(question))
+    def _by_regression(self, fitted: Regression, question: str, sign: int) -> _Outcome:
+        result = fitted.test(sign, self.procedure.n_resamples, self.procedure.method(question))
         x, y = (np.array([column.plain for column in side]) for side in (fitted.x, fitted.y))
         shares = [np.mean([column.explained for column in side]) for side in (fitted.x, fitted.y)]
         return _Outcome(result, x, y, (float(shares[0]), float(shares[1])))
@@ -176,7 +198,7 @@ class Conditional:
         if not self.extrapolate or result.pvalue > 1.5 / draws:
             return result
         rows = self._rows(labelled)
-        strata = _category(np.zeros(len(rows.kept)) if rows.strata is None else rows.strata)
+        strata = category(np.zeros(len(rows.kept)) if rows.strata is None else rows.strata)
         estimate = extrapolated(
             result.pvalue, result.statistic, null_tail(result.null_distribution)
         )
@@ -184,16 +206,16 @@ class Conditional:
             fitted = Regression.fit(
                 x.rows(rows.kept), y.rows(rows.kept), strata, None, rows.related
             )
-            estimate = min(estimate, fitted.test(0, 1, "").pvalue)
+            estimate = min(estimate, fitted.test(self._sign, 1, "").pvalue)
         return replace(result, pvalue=estimate, exact=False) if estimate < result.pvalue else result
+
+
+def _without(rows: _Rows, result: TestResult) -> TestResult:
+    return replace(result, left_out=tally(rows.left_out, result.left_out))
 
 
 def _varies(variable: Variable) -> bool:
     return bool((variable.values != variable.values[0]).any())
-
-
-def _category(codes: np.ndarray) -> Variable:
-    return Variable(codes[:, None] * 1.0, np.array([True]), ("",), True)
 
 
 def _points(residuals: np.ndarray) -> Points:

@@ -10,6 +10,7 @@ from ..kernels.threads import running
 from ..resampling.designs import Design
 from ..resampling.result import TestResult
 from ..statistics.lookup import StatisticLike, independence_statistic, two_sample_statistic
+from ..statistics.tails import Alternative
 from .conditional import Conditional
 from .missing import propagates
 from .procedure import Procedure
@@ -25,6 +26,7 @@ def two_sample_test(
     given: Any = None,
     learner: Any = None,
     statistic: StatisticLike = "auto",
+    alternative: Alternative = None,
     permute: Design | None = None,
     n_resamples: int = 999,
     rng: Seed = None,
@@ -42,7 +44,12 @@ def two_sample_test(
             differ among rows with the same confounders; see `independence_test`.
         learner: A scikit-learn regressor that helps to adjust for `given`.
         statistic: "auto"; `KL`, `MMD` or `Energy`, or its lower-case name; or a function of two
-            arrays that is large when they differ.
+            arrays. That is a test such as SciPy's, or returns a number that is large when the
+            samples differ.
+        alternative: "two-sided", "greater" or "less". With the default statistic, "greater" asks
+            whether the one column of x tends to exceed that of y. A function gets `alternative` if
+            it has such a parameter; otherwise this names the tail of its values that counts. None
+            is "greater" for a function that returns a bare number, and otherwise "two-sided".
         permute: `Within`, `Clusters` or `Serial`, if the rows are not independent.
         n_resamples: Random arrangements to try. If there are no more than this, all are tried.
         rng: A seed or generator. One seed gives one result, for any `n_jobs`.
@@ -51,7 +58,9 @@ def two_sample_test(
         n_jobs: Threads; by default all cores.
         progress: Whether to show a bar; by default for long runs in a terminal or notebook.
     """
-    procedure = Procedure(two_sample_statistic(statistic), permute, n_resamples, nan_policy, scale)
+    procedure = Procedure(
+        two_sample_statistic(statistic, alternative), permute, n_resamples, nan_policy, scale
+    )
     test = Conditional.checked(procedure, given, learner)
     with running(n_jobs, progress):
         data = pooled_with_given(nan_policy, {"x": x, "y": y}, given)
@@ -66,6 +75,7 @@ def independence_test(
     given: Any = None,
     learner: Any = None,
     statistic: StatisticLike = "auto",
+    alternative: Alternative = None,
     permute: Design | None = None,
     n_resamples: int = 999,
     extrapolate: bool = False,
@@ -79,8 +89,8 @@ def independence_test(
 
     Rows are paired by label if both are pandas objects, and otherwise by position. `statistic` is
     "auto"; `MI`, `KSG`, `HSIC` or `DistanceCovariance`, or "mi", "ksg", "hsic" or "dcov"; or a
-    function of two arrays that is large under dependence. The other options are those of
-    `two_sample_test`.
+    function of two arrays. With the default statistic, `alternative="greater"` asks whether one
+    column rises with the other. The other options are those of `two_sample_test`.
 
     With `given`, the null is that x and y are independent at each value of those columns. If they
     are discrete, rows are rearranged among those with the same values, and the test is exact.
@@ -93,7 +103,7 @@ def independence_test(
     at that floor is replaced by a cautious estimate below it, and the result is not `exact`.
     """
     procedure = Procedure(
-        independence_statistic(statistic), permute, n_resamples, nan_policy, scale
+        independence_statistic(statistic, alternative), permute, n_resamples, nan_policy, scale
     )
     condition = {} if given is None else {"given": given}
     test = Conditional.checked(procedure, given, learner, extrapolate)

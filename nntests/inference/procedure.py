@@ -1,18 +1,19 @@
 """The steps of a test, from variables that have passed the door to a result."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..inputs.door import NanPolicy, Variable
-from ..inputs.points import Points, locate
+from ..inputs.points import locate
 from ..inputs.problems import Pair, Samples, sample_labels
-from ..resampling.designs import Design, check_design, make_plan
+from ..resampling.designs import Design, Plan, check_design, make_plan
 from ..resampling.engine import check_resamples, permutation_test
+from ..resampling.left_out import in_words
 from ..resampling.result import TestResult
-from ..resampling.schemes import Scheme
 from ..resampling.serial import warn_if_both_are_serial, warn_if_samples_are_serial
 from ..statistics.contract import Statistic
+from ..statistics.default import Auto
 
 
 @dataclass(frozen=True)
@@ -31,19 +32,22 @@ class Procedure:
 
     def arrange_samples(
         self, pooled: Variable, sizes: tuple[int, ...], rng: np.random.Generator
-    ) -> tuple[Samples, Scheme, np.ndarray]:
-        """The samples, their arrangements, and which rows of `pooled` they are."""
+    ) -> tuple[Samples, Plan]:
         labels = sample_labels(sizes)
-        rows, scheme, strata = make_plan(self.permute, pooled, labels, self.nan_policy)
-        sizes = tuple(np.bincount(labels[rows], minlength=len(sizes)).tolist())
+        plan = self._plan(pooled, labels)
+        sizes = tuple(np.bincount(labels[plan.rows], minlength=len(sizes)).tolist())
         if min(sizes) < 2:
-            raise ValueError(f"permute={self.permute!r} leaves a sample with fewer than 2 rows.")
-        pooled = pooled.rows(rows)
+            raise ValueError(
+                f"A sample has fewer than 2 rows, because the test {in_words(plan.left_out)}; "
+                "leave that sample out, or check what permute= or given= says about its rows."
+            )
+        pooled = pooled.rows(plan.rows)
         # Scaling sees the pooled rows only, never the labels, which keeps the test exact.
-        samples = Samples(pooled, locate(pooled, self.scale), sizes, _seed(rng), strata)
+        points = locate(pooled, self.scale)
+        samples = Samples(pooled, points, sizes, _seed(rng), plan.strata, plan.clustering)
         if self.warns and self.permute is None:
             warn_if_samples_are_serial(samples.points, sizes)
-        return samples, scheme, rows
+        return samples, plan
 
     def compare(
         self,
@@ -52,8 +56,7 @@ class Procedure:
         rng: np.random.Generator,
         question: str = "two-sample",
     ) -> TestResult:
-        samples, scheme, _ = self.arrange_samples(pooled, sizes, rng)
-        return self.run(samples, scheme, rng, question)
+        return self.run(*self.arrange_samples(pooled, sizes, rng), rng, question)
 
     def relate(
         self,
@@ -61,21 +64,28 @@ class Procedure:
         y: Variable,
         rng: np.random.Generator,
         labelled: Variable | None = None,
-        given: Points | None = None,
+        given: Variable | None = None,
     ) -> TestResult:
         """A design's ids are matched to the rows of `labelled`. `given` defines its strata."""
-        rows, scheme, strata = make_plan(self.permute, labelled or x, None, self.nan_policy)
-        x, y = x.rows(rows), y.rows(rows)
-        pair = Pair(x, y, locate(x, self.scale), locate(y, self.scale), _seed(rng), strata, given)
+        plan = self._plan(labelled or x, None)
+        x, y = x.rows(plan.rows), y.rows(plan.rows)
+        points = locate(x, self.scale), locate(y, self.scale)
+        z = None if given is None else locate(given.rows(plan.rows), scale=True)
+        pair = Pair(x, y, *points, _seed(rng), plan.strata, z, plan.clustering)
         if self.warns and self.permute is None:
             warn_if_both_are_serial(pair.x, pair.y)
-        return self.run(pair, scheme, rng, "conditional " * (given is not None) + "independence")
+        return self.run(pair, plan, rng, "conditional " * (given is not None) + "independence")
 
     def run(
-        self, data: Samples | Pair, scheme: Scheme, rng: np.random.Generator, question: str
+        self, data: Samples | Pair, plan: Plan, rng: np.random.Generator, question: str
     ) -> TestResult:
-        prepared = self.statistic.prepare(data)
-        return permutation_test(prepared, scheme, self.n_resamples, rng, self.method(question))
+        prepared, method = self.statistic.prepare(data), self.method(question)
+        result = permutation_test(prepared, plan.scheme, self.n_resamples, rng, method)
+        return replace(result, n=len(data), left_out=plan.left_out, exact=not plan.clustering)
+
+    def _plan(self, data: Variable, labels: np.ndarray | None) -> Plan:
+        whole_clusters = isinstance(self.statistic, Auto)
+        return make_plan(self.permute, data, labels, self.nan_policy, whole_clusters)
 
     def method(self, question: str) -> str:
         return ", ".join([question, *(repr(p) for p in (self.statistic, self.permute) if p)])

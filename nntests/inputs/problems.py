@@ -1,11 +1,30 @@
 """What a test hands to its statistic."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from .door import Variable
 from .points import Points
+
+
+@dataclass(frozen=True)
+class Clustering:
+    """Clusters of unequal size. A permutation then lists clusters, not rows.
+
+    `clusters` numbers each row's cluster. `trades` turns permutations of the clusters into ones
+    of the `traded` rows, which stay within their `strata`.
+    """
+
+    clusters: np.ndarray
+    traded: np.ndarray
+    strata: np.ndarray
+    trades: Callable[[np.ndarray], np.ndarray]
+
+    @property
+    def count(self) -> int:
+        return int(self.clusters.max()) + 1
 
 
 @dataclass(frozen=True)
@@ -20,10 +39,25 @@ class Samples:
     sizes: tuple[int, ...]
     tie_seed: int
     strata: np.ndarray | None = None
+    clustering: Clustering | None = None
+
+    def __len__(self) -> int:
+        return len(self.raw)
 
     @property
     def labels(self) -> np.ndarray:
         return sample_labels(self.sizes)
+
+    @property
+    def variables(self) -> tuple[Variable, Variable]:
+        """What stays, and what a permutation moves."""
+        return category(self.labels), self.raw
+
+    def only(self, rows: np.ndarray, strata: np.ndarray) -> "Samples":
+        sizes = tuple(np.bincount(self.labels[rows]).tolist())
+        return Samples(
+            self.raw.rows(rows), _varying(self.points, rows), sizes, self.tie_seed, strata
+        )
 
 
 @dataclass(frozen=True)
@@ -40,9 +74,30 @@ class Pair:
     tie_seed: int
     strata: np.ndarray | None = None
     given: Points | None = None
+    clustering: Clustering | None = None
 
     def __len__(self) -> int:
         return len(self.x)
+
+    @property
+    def variables(self) -> tuple[Variable, Variable]:
+        return self.raw_x, self.raw_y
+
+    def only(self, rows: np.ndarray, strata: np.ndarray) -> "Pair":
+        x, y = _varying(self.x, rows), _varying(self.y, rows)
+        return Pair(self.raw_x.rows(rows), self.raw_y.rows(rows), x, y, self.tie_seed, strata)
+
+
+def _varying(points: Points, rows: np.ndarray) -> Points:
+    """Some rows, without the columns that are constant in them."""
+    values = points.values[rows]
+    kept = np.flatnonzero((values != values[0]).any(axis=0))
+    names = tuple(points.names[position] for position in kept)
+    return Points(values[:, kept], points.categorical[kept], names, points.units[kept])
+
+
+def category(codes: np.ndarray) -> Variable:
+    return Variable(codes[:, None] * 1.0, np.array([True]), ("",), True)
 
 
 def sample_labels(sizes: tuple[int, ...]) -> np.ndarray:

@@ -1,27 +1,38 @@
 """What the user knows about which rows are exchangeable, and the scheme that follows from it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ..inputs.door import NanPolicy, Origin, Variable
 from ..inputs.groups import LinedUp, group_codes
+from ..inputs.problems import Clustering
+from . import left_out as reasons
+from .clusters import Trades, size_classes, tradable
+from .left_out import LeftOut, incomplete, tally
 from .schemes import Blocks, Scheme, Shifts, Shuffle
 from .serial import memory
 
-_CLUSTERS_PER_CLASS = 6
 _FEWEST_BLOCKS = 5
+# If this share of the rows and of each sample's clusters have one size, rows trade places exactly.
+_NEARLY_ALL = 0.9
 
 
-class Plan(NamedTuple):
-    """The rows that a test uses, how to rearrange them, and the strata that they stay within."""
+@dataclass(frozen=True)
+class Plan:
+    """The rows that a test uses, how to rearrange them, and the strata that they stay within.
+
+    With a `clustering`, the scheme rearranges clusters.
+    """
 
     rows: np.ndarray
     scheme: Scheme
     strata: np.ndarray | None = None
+    left_out: LeftOut = field(default_factory=dict)
+    clustering: Clustering | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,7 +40,8 @@ class Within:
     """Rows are exchangeable only within a stratum: a batch, a site or a matched pair.
 
     `strata` has a value for each row. For several samples, give one array for each sample, or
-    one for their rows stacked. pandas objects are matched by label.
+    one for their rows stacked. pandas objects are matched by label. A stratum of one row, or of
+    one sample's rows, says nothing and is left out.
     """
 
     strata: Any
@@ -39,23 +51,39 @@ class Within:
 
     def plan(self, data: Variable, labels: np.ndarray | None, nan_policy: NanPolicy) -> Plan:
         codes = group_codes("strata", self.strata, data.origins, nan_policy)
-        rows = np.flatnonzero(codes >= 0)
-        scheme = Shuffle(codes[rows], None if labels is None else labels[rows])
-        if scheme.count(1) == 1:
+        rows, left_out = movable_rows(codes, labels)
+        if not len(rows):
             lacks = "two rows" if labels is None else "rows of two samples"
             raise ValueError(
                 f"No stratum has {lacks}, so nothing can be rearranged; if whole groups of rows "
                 "belong together, pass permute=nntests.Clusters(ids)."
             )
-        return Plan(rows, scheme, codes[rows])
+        scheme = Shuffle(codes[rows], None if labels is None else labels[rows])
+        return Plan(rows, scheme, codes[rows], left_out)
+
+
+def movable_rows(strata: np.ndarray, labels: np.ndarray | None) -> tuple[np.ndarray, LeftOut]:
+    """The rows whose stratum can be rearranged, and why the others' cannot. -1 is no stratum."""
+    _, firsts, codes, sizes = np.unique(strata, True, True, True)
+    known, alone = strata >= 0, sizes[codes] == 1
+    mixed = ~alone
+    if labels is not None:
+        mixed = np.bincount(codes, labels != labels[firsts][codes])[codes] > 0
+    counts = {
+        reasons.MISSING_ID: np.sum(~known),
+        reasons.ALONE: np.sum(known & alone),
+        reasons.ONE_SAMPLE: np.sum(known & ~alone & ~mixed),
+    }
+    return np.flatnonzero(known & mixed), tally(counts)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Clusters:
     """Rows with the same id, such as one person's measurements, belong together and move together.
 
-    `ids` is given as `strata` is for `Within`. Only clusters of one size can trade places exactly,
-    so clusters of similar size are cut to the smallest among them, keeping their first rows.
+    `ids` is given as `strata` is for `Within`. The default statistic uses all rows of clusters of
+    any sizes. Any other needs clusters that can trade places row for row, so it may cut those of
+    similar size to the smallest among them, and the result's `left_out` counts the rows.
     """
 
     ids: Any
@@ -63,40 +91,40 @@ class Clusters:
     def __repr__(self) -> str:
         return "Clusters"
 
-    def plan(self, data: Variable, labels: np.ndarray | None, nan_policy: NanPolicy) -> Plan:
+    def plan(
+        self, data: Variable, labels: np.ndarray | None, nan_policy: NanPolicy, whole: bool = False
+    ) -> Plan:
+        """`whole` says that the statistic can take a `Clustering`."""
         codes = group_codes("ids", self.ids, data.origins, nan_policy)
         rows = np.flatnonzero(codes >= 0)
-        _, firsts, clusters, sizes = np.unique(codes[rows], True, True, True)
-        if len(sizes) < 2:
+        _, firsts, clusters = np.unique(codes[rows], True, True)
+        if len(firsts) < 2:
             raise ValueError("ids names fewer than two clusters, so nothing can be rearranged.")
-        owners = None if labels is None else labels[rows[firsts]]
+        # Numbered as they appear, the first sample's clusters come first, as its rows do.
+        clusters = np.argsort(np.argsort(firsts))[clusters]
+        owners = None if labels is None else labels[rows[np.sort(firsts)]]
         if labels is not None and owners is not None and (owners[clusters] != labels[rows]).any():
             raise ValueError(
                 "Some id occurs in more than one sample. If the same unit was measured in each, "
                 "pass permute=nntests.Within(ids); if not, give each cluster an id of its own."
             )
-        classes, lengths = _size_classes(sizes, owners)
-        order = np.argsort(clusters, kind="stable")
-        kept = np.argsort(order) - (np.cumsum(sizes) - sizes)[clusters] < lengths[clusters]
-        scheme = Blocks(clusters[kept], Shuffle(classes, owners))
-        return Plan(rows[kept], scheme, classes[clusters[kept]])
+        sizes, no_id = np.bincount(clusters), {reasons.MISSING_ID: len(codes) - len(rows)}
+        classes = size_classes(sizes, owners)
+        traded, strata = tradable(clusters, classes)
+        blocks, cut = Blocks(clusters[traded], Shuffle(classes, owners)), len(rows) - len(traded)
+        if not whole or (not cut and _nearly_equal(sizes, owners)):
+            left_out = tally(no_id, {reasons.CUT: cut})
+            return Plan(rows[traded], blocks, classes[clusters[traded]], left_out)
+        clustering = Clustering(clusters, traded, strata, Trades(blocks, classes))
+        # With several classes, the order of one sample's clusters decides which rows trade.
+        scheme = Shuffle(np.zeros(len(sizes)), None if classes.any() else owners)
+        return Plan(rows, scheme, None, tally(no_id), clustering)
 
 
-def _size_classes(sizes: np.ndarray, owners: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
-    """Group clusters by size, with enough of each sample in each class to rearrange."""
-    owners = np.zeros(len(sizes), dtype=int) if owners is None else owners
-    samples = owners.max() + 1
-    wanted = max(2, _CLUSTERS_PER_CLASS // samples)
-    levels, level_of = np.unique(sizes, return_inverse=True)
-    counts = np.zeros((len(levels), samples), dtype=int)
-    np.add.at(counts, (level_of, owners), 1)
-    firsts = [0]
-    for level in range(1, len(levels)):
-        so_far, left = counts[firsts[-1] : level].sum(axis=0), counts[level:].sum(axis=0)
-        if min(so_far.min(), left.min()) >= wanted:
-            firsts.append(level)
-    classes = np.searchsorted(firsts, level_of, "right") - 1
-    return classes, levels[firsts][classes]
+def _nearly_equal(sizes: np.ndarray, owners: np.ndarray | None) -> bool:
+    usual = sizes == np.bincount(sizes).argmax()
+    samples = [usual] if owners is None else [usual[owners == s] for s in np.unique(owners)]
+    return bool(min(np.average(usual, weights=sizes), *map(np.mean, samples)) >= _NEARLY_ALL)
 
 
 @dataclass(frozen=True)
@@ -137,7 +165,9 @@ class Serial:
         )
         moves = Shuffle(np.zeros(len(firsts)), None if labels is None else labels[firsts])
         blocks = np.repeat(np.arange(len(firsts)), length)
-        return Plan((firsts[:, None] + np.arange(length)).ravel(), Blocks(blocks, moves))
+        rows, gaps = (firsts[:, None] + np.arange(length)).ravel(), int(gap * np.sum(counts - 1))
+        left_out = tally({reasons.GAP: gaps, reasons.LEFTOVER: len(data) - len(rows) - gaps})
+        return Plan(rows, Blocks(blocks, moves), None, left_out)
 
 
 Design = Within | Clusters | Serial
@@ -164,9 +194,17 @@ def check_design(design: Design | None) -> None:
 
 
 def make_plan(
-    design: Design | None, data: Variable, labels: np.ndarray | None, nan_policy: NanPolicy
+    design: Design | None,
+    data: Variable,
+    labels: np.ndarray | None,
+    nan_policy: NanPolicy,
+    whole_clusters: bool,
 ) -> Plan:
     """`labels` numbers each row's sample; it is None in an independence test."""
     if design is None:
-        return Plan(np.arange(len(data)), Shuffle(np.zeros(len(data)), labels))
-    return design.plan(data, labels, nan_policy)
+        plan = Plan(np.arange(len(data)), Shuffle(np.zeros(len(data)), labels))
+    elif isinstance(design, Clusters):
+        plan = design.plan(data, labels, nan_policy, whole_clusters)
+    else:
+        plan = design.plan(data, labels, nan_policy)
+    return replace(plan, left_out=tally(incomplete(data), plan.left_out))

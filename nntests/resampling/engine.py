@@ -7,9 +7,10 @@ from numbers import Integral
 import numpy as np
 import pandas as pd
 
+from ..display import warn_caller
 from ..kernels.threads import run_tasks, spans
-from ..statistics.contract import Component, Prepared
-from .combine import combine
+from ..statistics.contract import Prepared, numbered
+from .combine import combine, z_scores
 from .result import TestResult
 from .schemes import Scheme
 
@@ -19,6 +20,8 @@ _BATCH_CELLS = 2**27
 _DRAW_CELLS = 2**18
 # Scores are in standard deviations. Arrangements this close are equal but for rounding.
 _TOLERANCE = 1e-5
+# A lower tail this small suggests a statistic with a sign.
+_TELLING = 0.002
 
 
 def check_resamples(n_resamples: int) -> None:
@@ -54,19 +57,29 @@ def permutation_test(
 ) -> TestResult:
     """Compare the observed arrangement with random ones, or with all if there are no more."""
     values, enumerated = evaluate_arrangements(prepared, scheme, n_resamples, rng)
-    components = getattr(prepared, "components", ()) or [
-        Component(f"component {position}") for position in range(values.shape[1])
-    ]
+    values, shown = np.hsplit(values, 2) if _reports(prepared) else (values, values)
+    declared = getattr(prepared, "components", ())
+    components = declared or numbered(values.shape[1])
     evidence = combine(values, components)
-    as_given = len(components) == 1 and not components[0].two_sided
-    reported = values[:, 0] if as_given else evidence.combined
-    pvalues = observed_pvalues(evidence.extremes)
+    pvalues, two_sided = observed_pvalues(evidence.extremes), components[0].two_sided
+    as_given = len(components) == 1 and (_reports(prepared) or not two_sided)
+    if as_given and two_sided:  # Twice the smaller tail, as in SciPy.
+        z = z_scores(values)
+        pvalues = np.minimum(1, 2 * np.minimum(observed_pvalues(z), observed_pvalues(-z)))
+    reported = shown[:, 0] if as_given else evidence.combined
+    pvalue = float(pvalues[0] if as_given else observed_pvalues(evidence.combined))
+    if not declared and pvalue > 0.5 and observed_pvalues(-evidence.extremes).min() < _TELLING:
+        warn_caller(
+            "The statistic is smaller than for almost any other arrangement, but only its large "
+            'values count as evidence. If small ones do too, pass alternative="two-sided" or '
+            '"less"; if not, pass alternative="greater".'
+        )
     return TestResult(
         statistic=float(reported[0]),
-        pvalue=float(pvalues[0] if as_given else observed_pvalues(evidence.combined)),
+        pvalue=pvalue,
         null_distribution=reported if enumerated else reported[1:],
         components=pd.DataFrame(
-            {"value": values[0], "score": evidence.scores, "pvalue": pvalues},
+            {"value": shown[0], "score": evidence.scores, "pvalue": pvalues},
             index=pd.Index([component.name for component in components], name="component"),
         ),
         method=method,
@@ -91,6 +104,10 @@ def _tolerance(scores: np.ndarray) -> np.ndarray:
     return _TOLERANCE * np.clip(upper - lower, 1e-7, 1) + 1e-12
 
 
+def _reports(prepared: Prepared) -> bool:
+    return getattr(prepared, "reports", False)
+
+
 def _evaluate(prepared: Prepared, batch: np.ndarray) -> np.ndarray:
     values = np.asarray(prepared.evaluate(batch), dtype=float)
     if values.ndim not in (1, 2) or len(values) != len(batch) or values.size == 0:
@@ -98,7 +115,8 @@ def _evaluate(prepared: Prepared, batch: np.ndarray) -> np.ndarray:
             f"The statistic gave values of shape {values.shape} for {len(batch)} arrangements; "
             "it must give one row for each."
         )
-    if not np.isfinite(values).all():
+    # A value that is only shown may be infinite, as t is for two constant samples.
+    if not np.isfinite(np.hsplit(values, 2)[0] if _reports(prepared) else values).all():
         raise ValueError(
             "The statistic is NaN or infinite for some arrangement of the data, "
             "so no p-value can be computed; make it finite."

@@ -1,12 +1,13 @@
 """What a test returns."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
 from ..display import Shown, fields_table
+from .left_out import LeftOut
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,6 +26,7 @@ class TestResult(Shown):
         method: The test and its statistic.
         enumerated: Whether every arrangement was tried, so that `pvalue` has no sampling error.
         n: The rows that were used, over all samples.
+        left_out: How many other rows there were, by the reason for which they were not used.
         exact: Whether the level holds at any sample size. It is False where `pvalue` rests on a
             fitted model or an approximation.
         explained: In a test with `given`, the share of each variable's variance that the
@@ -41,6 +43,7 @@ class TestResult(Shown):
     enumerated: bool
     n: int
     _: KW_ONLY
+    left_out: LeftOut = field(default_factory=dict)
     exact: bool = True
     explained: dict[str, float] | None = None
     residuals: pd.DataFrame | None = None
@@ -61,12 +64,18 @@ class TestResult(Shown):
         """The name of the component with the most evidence: the scale that saw the effect."""
         return None if self.components.empty else str(self.components["score"].idxmax())
 
+    @property
+    def rearranged(self) -> bool:
+        """Whether the null comes from arrangements, as it does unless a regression gives it."""
+        return self.exact or self.explained is None
+
     def _tables(self) -> list[pd.DataFrame]:
         several = len(self.components) > 1
         strongest = [self.components.nlargest(5, "score")] if several else []
         shares = {f"{name} explained": share for name, share in (self.explained or {}).items()}
+        left_out = {f"left out: {reason}": rows for reason, rows in self.left_out.items()}
         return [
-            fields_table(self, "method", "n", "statistic", "pvalue").assign(**shares),
+            fields_table(self, "method", "n", "statistic", "pvalue").assign(**shares, **left_out),
             *strongest,
         ]
 
@@ -76,8 +85,10 @@ class TestResult(Shown):
         shares = ", ".join(
             f"{name!r}: {share:.2f}" for name, share in (self.explained or {}).items()
         )
+        left_out = f", n={self.n}, left_out={self.left_out}" * bool(self.left_out)
+        how = [draws] * self.rearranged + ["approximate"] * (not self.exact)
         return (
             f"{type(self).__name__}(statistic={self.statistic:.4g}, pvalue={self.pvalue:.4g}"
-            f"{strongest}{f', explained={{{shares}}}' * bool(shares)}, "
-            f"method='{self.method}, {draws if self.exact else 'approximate'}')"
+            f"{strongest}{f', explained={{{shares}}}' * bool(shares)}{left_out}, "
+            f"method='{', '.join([self.method, *how])}')"
         )

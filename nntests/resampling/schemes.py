@@ -99,14 +99,15 @@ class Blocks:
         return self._scheme.count(limit)
 
     def arrangements(self) -> Iterator[np.ndarray]:
-        return map(self._rows, self._scheme.arrangements())
+        return map(self.rows, self._scheme.arrangements())
 
     def draw(self, out: np.ndarray, seeds: np.ndarray) -> None:
         moves = np.empty((len(out), self._scheme.size), dtype=out.dtype)
         self._scheme.draw(moves, seeds)
-        out[:] = self._rows(moves)
+        out[:] = self.rows(moves)
 
-    def _rows(self, moves: np.ndarray) -> np.ndarray:
+    def rows(self, moves: np.ndarray) -> np.ndarray:
+        """The permutations of the rows that go with those of the blocks."""
         return self._order[self._starts[moves][..., self._blocks] + self._offsets]
 
 

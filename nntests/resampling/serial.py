@@ -1,13 +1,11 @@
 """How far the dependence between consecutive rows reaches."""
 
-import inspect
-import warnings
 from collections.abc import Hashable, Mapping, Sequence
-from pathlib import Path
 
 import numpy as np
 from scipy import fft
 
+from ..display import warn_caller
 from ..inputs.points import Points
 from ..inputs.ties import FEW_LEVELS
 from ..statistics.features import normal_scores, numeric_columns, standardised
@@ -92,14 +90,9 @@ def warn_if_columns_are_serial(columns: Mapping[Hashable, Points]) -> None:
 
 
 def _warn(where: str) -> None:
-    package = str(Path(__file__).parents[1])
-    frame, depth = inspect.currentframe(), 1
-    while frame and frame.f_code.co_filename.startswith(package):
-        frame, depth = frame.f_back, depth + 1
-    warnings.warn(
+    warn_caller(
         f"Consecutive rows of {where} are alike, which can make the p-value far too small. For a "
         "time series pass permute=nntests.Serial(); for repeated measures, nntests.Clusters(ids). "
         "If the rows are independent and merely sorted, the p-value is right.",
         SerialDependenceWarning,
-        stacklevel=depth,
     )

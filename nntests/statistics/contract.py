@@ -32,15 +32,23 @@ class Prepared:
 
     `evaluate` maps (batch, n) row indices to (batch, components) values. It must treat all rows
     of the batch alike: the observed arrangement is one of them.
+
+    With `reports`, there are twice as many columns: the first half ranks the arrangements, and the
+    second half is what the result shows.
     """
 
     evaluate: Evaluate
     components: Sequence[Component] = ()
+    reports: bool = False
 
 
 class Statistic(Protocol):
     def prepare(self, data: Any) -> Prepared:
         """`data` is a `Samples` in a two-sample test and a `Pair` in an independence test."""
+
+
+def numbered(count: int) -> list[Component]:
+    return [Component(f"component {place}") for place in range(count)]
 
 
 def uninformative(components: Sequence[Component]) -> Prepared:

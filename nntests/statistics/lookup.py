@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from .contract import Statistic
@@ -12,6 +13,7 @@ from .kl import KL
 from .mi import KSG, MI
 from .mmd import MMD, Energy
 from .strength import Capacity, UniformMI
+from .tails import Alternative, Tailed, check_alternative
 
 StatisticLike = str | Statistic | Callable[..., Any]
 
@@ -27,19 +29,47 @@ INDEPENDENCE: dict[str, type] = {
 }
 
 
-def two_sample_statistic(statistic: StatisticLike) -> Statistic:
-    return _find(statistic, TWO_SAMPLE, INDEPENDENCE, "measures dependence, not a difference")
+def two_sample_statistic(statistic: StatisticLike, alternative: Alternative = None) -> Statistic:
+    found = _find(statistic, TWO_SAMPLE, INDEPENDENCE, "measures dependence, not a difference")
+    return _directed(found, alternative)
 
 
-def independence_statistic(statistic: StatisticLike) -> Statistic:
-    return _find(statistic, INDEPENDENCE, TWO_SAMPLE, "measures a difference, not dependence")
+def independence_statistic(statistic: StatisticLike, alternative: Alternative = None) -> Statistic:
+    found = _find(statistic, INDEPENDENCE, TWO_SAMPLE, "measures a difference, not dependence")
+    return _directed(found, alternative)
+
+
+def is_function(statistic: Any) -> bool:
+    """Whether it is a user's function, rather than a statistic or something that names one."""
+    return callable(statistic) and not (hasattr(statistic, "prepare") or _is_strength(statistic))
+
+
+def _is_strength(statistic: Any) -> bool:
+    return inspect.isfunction(statistic) and statistic.__module__ == "nntests.causal.strength"
+
+
+def _directed(statistic: Statistic, alternative: Alternative) -> Statistic:
+    check_alternative(alternative)
+    if alternative is None:
+        return statistic
+    if isinstance(statistic, Auto | FunctionStatistic):
+        return replace(statistic, alternative=alternative)
+    if type(statistic) not in {*TWO_SAMPLE.values(), *INDEPENDENCE.values()}:
+        return Tailed(statistic, alternative)
+    if alternative != "two-sided":
+        raise ValueError(
+            f"alternative={alternative!r} needs a statistic with a sign, but "
+            f"{type(statistic).__name__} measures a departure in any direction; use the default, "
+            'statistic="auto", or a function such as scipy.stats.ttest_ind or pearsonr.'
+        )
+    return statistic
 
 
 def _find(
     statistic: Any, known: dict[str, type], other: dict[str, type], mismatch: str
 ) -> Statistic:
     choices = f"choose from {', '.join(map(repr, known))}, or pass a function of x and y"
-    if inspect.isfunction(statistic) and statistic.__module__ == "nntests.causal.strength":
+    if _is_strength(statistic):
         statistic = statistic.__name__
     if isinstance(statistic, str):
         name = statistic.lower()

@@ -1,5 +1,6 @@
 """Does one column relate to the others in the same way in both samples?"""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from ..inputs.problems import Samples
 from ..kernels.local import partner_lanes
 from ..kernels.threads import serial_blas
 from . import features
+from .clusters import ClusterScores
 from .contract import Prepared
 from .projections import Projections
 from .terms import Terms, in_tasks, tied
@@ -67,12 +69,29 @@ def _products(own: np.ndarray, others: np.ndarray) -> np.ndarray:
     return features.standardised(own[:, None, None] * others)
 
 
-def _against_labels(data: Samples, *groups: np.ndarray) -> Projections:
-    contrast = features.standardised(data.labels * 1.0)
+def _against_labels(
+    data: Samples, terms: Callable[..., Terms], *groups: np.ndarray, cells: int = 0
+) -> Prepared:
+    """`terms` gets each group's squared z-scores against the labels, as (function, permutation)."""
+    contrast, size = features.standardised(data.labels * 1.0), len(data)
+    if data.clustering is not None:
+        scores = ClusterScores(contrast[None], np.vstack(groups), data.clustering.clusters)
+        ends = np.cumsum([len(group) for group in groups])[:-1]
+        return in_tasks(
+            lambda batch: terms(*np.split(scores(batch)[0] ** 2, ends)),
+            data.clustering.count,
+            scores.cells,
+        )
     if data.strata is not None:
         strata = np.unique(data.strata, return_inverse=True)[1]
         contrast -= features.group_means(strata, contrast)
-    return Projections(contrast[None].astype(np.float32), *groups)
+    projections = Projections(contrast[None].astype(np.float32), *groups)
+
+    def row_terms(batch: np.ndarray) -> Terms:
+        squares = projections.squares(partner_lanes(batch, np.arange(size), True))
+        return terms(*(part[0] for part in squares))
+
+    return in_tasks(row_terms, size, 4 * size + cells)
 
 
 @dataclass(frozen=True)
@@ -87,19 +106,17 @@ class Relations:
         shape, leading = products.shape[:3], self.others[:_MOST_TRIPLE_PARTNERS, 0]
         first, second = np.triu_indices(len(leading), 1)
         triples = features.standardised(self.own[0] * leading[first] * leading[second])
-        projections = _against_labels(data, products.reshape(-1, size), triples)
 
-        def terms(batch: np.ndarray) -> Terms:
-            pairs, threes = projections.squares(partner_lanes(batch, np.arange(size), True))
+        def terms(pairs: np.ndarray, threes: np.ndarray) -> Terms:
             grid = pairs.reshape(*shape, pairs.shape[-1])
             for degree, weight in _WEIGHTS.items():
                 by_partner = grid[:degree, :, :degree].mean(axis=(0, 2))
                 yield f"degree {degree}", weight, tied(by_partner.mean(axis=0))
                 yield f"degree {degree}, one partner", weight / 2, tied(by_partner.max(axis=0))
             if len(triples):
-                yield "three columns", 1, tied(threes[0].max(axis=0))
+                yield "three columns", 1, tied(threes.max(axis=0))
 
-        return in_tasks(terms, size, 4 * size)
+        return _against_labels(data, terms, products.reshape(-1, size), triples)
 
 
 def any_relation(
@@ -109,11 +126,9 @@ def any_relation(
     size = len(data.points)
     partners = partners[:, : max(1, 2**26 // (size * len(curves)))]  # Bounds the memory.
     products = features.standardised(curves[:, None, 0] * curves[:, 0][partners])
-    projections = _against_labels(data, products.reshape(-1, size))
 
-    def terms(batch: np.ndarray) -> Terms:
-        (squares,) = projections.squares(partner_lanes(batch, np.arange(size), True))
+    def terms(squares: np.ndarray) -> Terms:
         by_column = squares.reshape(*partners.shape, squares.shape[-1]).mean(axis=1)
         yield "one column's correlations", weight, tied(by_column.max(axis=0))
 
-    return in_tasks(terms, size, 4 * size + partners.size)
+    return _against_labels(data, terms, products.reshape(-1, size), cells=partners.size)

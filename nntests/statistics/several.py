@@ -7,19 +7,27 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..inputs.problems import Samples
-from .contract import Component, Prepared, Statistic, side_by_side
+from .contract import Prepared, Statistic, numbered, side_by_side
 from .custom import FunctionStatistic
 from .default import Auto
+from .tails import SIGNS, Alternative
 
 
-def for_samples(statistic: Statistic, names: Sequence[Hashable]) -> Statistic:
-    if len(names) == 2 or isinstance(statistic, Auto):
+def for_samples(
+    statistic: Statistic, names: Sequence[Hashable], alternative: Alternative
+) -> Statistic:
+    if len(names) == 2:
         return statistic
     if isinstance(statistic, FunctionStatistic):
         parameters = inspect.signature(statistic.function).parameters.values()
         if any(parameter.kind is parameter.VAR_POSITIONAL for parameter in parameters):
             return statistic
-    return _EachAgainstTheRest(statistic, names)
+    if SIGNS[alternative]:
+        raise ValueError(
+            f"alternative={alternative!r} compares two samples, not {len(names)}; leave it out, "
+            "or pass as statistic a function of *samples that has a sign."
+        )
+    return statistic if isinstance(statistic, Auto) else _EachAgainstTheRest(statistic, names)
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,11 +44,14 @@ class _EachAgainstTheRest:
     def _one(self, data: Samples, sample: int) -> Prepared:
         size, order = data.sizes[sample], np.argsort(data.labels != sample, kind="stable")
         prepared = self.statistic.prepare(replace(data, sizes=(size, len(order) - size)))
-        components = prepared.components or [
-            Component(f"component {place}") for place in range(prepared.evaluate(order[None]).size)
-        ]
+        components = prepared.components or numbered(prepared.evaluate(order[None]).size)
+
+        def evaluate(batch: np.ndarray) -> np.ndarray:
+            values = prepared.evaluate(batch.take(order, axis=1))
+            return values[:, : len(components)] if prepared.reports else values
+
         return Prepared(
-            lambda batch: prepared.evaluate(batch.take(order, axis=1)),
+            evaluate,
             [
                 replace(c, name=f"{self.names[sample]} against the rest: {c.name}")
                 for c in components

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..inputs.points import Points
+from ..inputs.problems import Clustering
 from ..kernels.local import ball_squares, gathered, partner_lanes
 from .contract import Prepared
 from .features import standardised
@@ -39,15 +40,24 @@ class Witness:
         best, places = np.argmax(peaks >= 0.8 * peaks.max()), np.argsort(self._order)
         self.shares, self.scores = shares[best, places], scores[best, places]
 
-    def largest_square(self) -> Prepared:
+    def largest_square(self, clustering: Clustering | None) -> Prepared:
         """Of any row's z-score, at any size."""
         size = len(self._order)
         contrast, weights = self._contrast[None].astype(np.float32), np.ones(size, np.float32)
+        if clustering is not None:
+            contrast = contrast[:, np.unique(clustering.clusters, return_index=True)[1]]
 
         def terms(batch: np.ndarray) -> Terms:
-            moved = gathered(contrast, partner_lanes(batch, self._order, True))
+            if clustering is None:
+                moved = gathered(contrast, partner_lanes(batch, self._order, True))
+            else:
+                dealt = np.argsort(batch, axis=1).astype(np.int32).take(clustering.clusters, axis=1)
+                moved = gathered(contrast, partner_lanes(dealt, self._order, False))
+                # The samples' shares of the rows change as clusters of other sizes join them.
+                moved -= moved.mean(axis=2, keepdims=True)
+                moved /= moved.std(axis=2, keepdims=True).clip(min=1e-6)
             squares = ball_squares(self._neighbours, self._ks.astype(np.uint64), weights, moved)
             largest = (squares[:, 0, :, 2] / self._variances[:, None]).max(axis=1)
             yield "largest square", 1, tied(largest.ravel())
 
-        return in_tasks(terms, size, 4 * size)
+        return in_tasks(terms, contrast.shape[1], 4 * size)

@@ -1,0 +1,30 @@
+"""The reasons for which a test leaves rows out, and the count of each."""
+
+from collections import Counter
+
+from ..inputs.door import Variable
+
+LeftOut = dict[str, int]
+
+MISSING_VALUE = "missing values"
+MISSING_ID = "missing id"
+MISSING_GROUP = "missing group"
+ALONE = "alone in a stratum"
+ONE_SAMPLE = "in a stratum with no other sample"
+CUT = "cut from larger clusters, which only the default statistic uses whole"
+GAP = "in gaps between blocks"
+LEFTOVER = "after the last whole block"
+
+
+def tally(*parts: LeftOut) -> LeftOut:
+    """The sum of some counts, without the reasons that cost no rows."""
+    return {reason: int(rows) for reason, rows in sum(map(Counter, parts), Counter()).items()}
+
+
+def incomplete(data: Variable) -> LeftOut:
+    return tally({MISSING_VALUE: sum((~origin.complete).sum() for origin in data.origins)})
+
+
+def in_words(left_out: LeftOut) -> str:
+    counts = (f"{rows:,} row{'s' * (rows > 1)} ({reason})" for reason, rows in left_out.items())
+    return f"left out {', '.join(counts)}" if left_out else ""
