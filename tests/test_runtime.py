@@ -4,10 +4,13 @@ import os
 import signal
 import subprocess
 import sys
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 
 import nntests as nt
@@ -43,7 +46,7 @@ def test_threads_change_nothing_where_there_are_many_tasks(rng, statistic, colum
     np.testing.assert_array_equal(one.null_distribution, three.null_distribution)
 
 
-@pytest.mark.parametrize("backend", ["loky", "threading"])
+@pytest.mark.parametrize("backend", ["loky", "threading", "multiprocessing"])
 def test_calls_in_a_users_joblib_loop_share_the_cores(backend):
     parallel = joblib.Parallel(max(2, joblib.cpu_count()), backend)
     assert parallel(joblib.delayed(worker_count)(None) for _ in range(2)) == [1, 1]
@@ -53,8 +56,40 @@ def test_calls_in_a_power_study_share_the_cores():
     def rejects_if_on_one_thread(x, y):
         return 0.0 if worker_count(None) == 1 else 1.0
 
-    table = nt.power(rejects_if_on_one_thread, "shift", n=20, runs=4, n_jobs=2, rng=0)
+    table = nt.power(rejects_if_on_one_thread, "shift", n=20, runs=4, n_jobs=2, returns="pvalue")
     assert table["power"].tolist() == [1]
+
+
+def share_of_a_study_run_by_its_caller():
+    caller = os.getpid(), threading.get_ident()
+
+    def rejects_if_here(x, y):
+        time.sleep(0.001)
+        return float((os.getpid(), threading.get_ident()) != caller)
+
+    return nt.power(rejects_if_here, "shift", n=10, runs=40, returns="pvalue")["power"].item()
+
+
+@pytest.mark.parametrize("backend", ["loky", "threading", "multiprocessing"])
+def test_a_study_in_a_users_joblib_loop_stays_on_its_worker(backend):
+    parallel = joblib.Parallel(max(2, joblib.cpu_count()), backend)
+    study = joblib.wrap_non_picklable_objects(share_of_a_study_run_by_its_caller, False)
+    assert parallel(joblib.delayed(study)() for _ in range(2)) == [1, 1]
+
+
+@pytest.mark.parametrize("backend", [{}, {"backend": "loky"}, {"backend": "threading"}])
+def test_parallel_config_limits_tests_and_studies(backend):
+    with joblib.parallel_config(n_jobs=1, **backend):
+        assert (worker_count(None), worker_count(3)) == (1, 3)
+        assert share_of_a_study_run_by_its_caller() == 1
+
+
+@pytest.mark.parametrize("options", [{}, {"permute": nt.Within(np.arange(40) % 2)}, {"given": [3]}])
+def test_screen_runs_under_the_multiprocessing_backend(rng, options):
+    values = rng.normal(size=(40, 4))
+    here = nt.screen(values, rng=0, n_jobs=1, **options)
+    with joblib.parallel_config(backend="multiprocessing", n_jobs=2):
+        pd.testing.assert_frame_equal(nt.screen(values, rng=0, **options), here)
 
 
 @posix_only

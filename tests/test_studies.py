@@ -34,7 +34,7 @@ def test_every_test_gets_the_same_data_even_if_one_spoils_it():
 
         return test
 
-    nt.power({name: recorder(name) for name in seen}, "shift", runs=12, **HERE)
+    nt.power({name: recorder(name) for name in seen}, "shift", runs=12, returns="pvalue", **HERE)
     assert seen["first"] == seen["second"]
     assert len(set(seen["first"])) == 12
 
@@ -84,7 +84,7 @@ def test_the_catalogue_is_broad_and_each_null_has_the_alternatives_shape():
         ("auto", "shfit", "nearest names are 'shift'"),
         ("hsic", "shift", "measures dependence"),
         ("auto", shifted, "kind="),
-        (lambda x, y: 3.0, "shift", "one p-value"),
+        (lambda x, y: stats.ttest_ind([x, x], [y, y]), "linear", "one p-value"),
     ],
 )
 def test_mistakes_are_named(tests, scenario, message):

@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from statsmodels.stats.proportion import proportion_confint
@@ -19,6 +19,7 @@ from ..inputs.choices import by_name, name_of, several
 from ..kernels.threads import spans
 from ..resampling.engine import check_resamples
 from ..statistics import lookup
+from ..statistics.tails import Alternative, check_alternative, takes_alternative
 from .catalogue import scenarios
 from .scenario import Scenario
 
@@ -44,6 +45,8 @@ def power(
     runs: int = 500,
     alpha: float = 0.05,
     n_resamples: int = 999,
+    returns: Literal["pvalue", "statistic"] | None = None,
+    alternative: Alternative = None,
     confidence_level: float = 0.95,
     rng: Seed = None,
     n_jobs: int | None = None,
@@ -53,8 +56,8 @@ def power(
 
     Args:
         tests: One test, a list, or a dict by name. A test is a statistic, its name, or a function
-            of x and y that returns a p-value or a result with `.pvalue`. A function with an `rng`
-            parameter gets a generator.
+            of x and y that returns a result with `.pvalue`, as SciPy's tests and ours do. A
+            function with an `rng` parameter gets a generator.
         scenario: One or a list of: a name from `scenarios()`, a `Scenario`, a `pilot`, or a
             function `generate(n, rng)` that returns x and y.
         n: One number of rows or several; by default the scenario's own.
@@ -64,6 +67,10 @@ def power(
         runs: Data sets for each combination.
         alpha: A test rejects if its p-value is at most this.
         n_resamples: For tests that are given as statistics.
+        returns: What the functions among `tests` give. It is needed if they return bare numbers:
+            a "pvalue" is used as it is, and a "statistic" goes into a permutation test.
+        alternative: As in `two_sample_test`. A function that is a test of its own must have a
+            parameter of this name.
         confidence_level: Of the Wilson interval from `low` to `high`.
         rng: A seed or generator. One seed gives one table, for any `n_jobs`.
         n_jobs: Worker processes; by default all cores.
@@ -76,6 +83,10 @@ def power(
     check_shares(alpha=alpha, confidence_level=confidence_level)
     check_resamples(n_resamples)
     check_counts(runs=runs)
+    check_alternative(alternative)
+    if returns not in (None, "pvalue", "statistic"):
+        raise ValueError(f'returns must be None, "pvalue" or "statistic", not {returns!r}.')
+    runner = _Runner(n_resamples, alpha, returns, alternative)
     named = by_name(tests, "tests")
     grid = list(
         itertools.product(
@@ -91,7 +102,8 @@ def power(
     jobs = [
         _Job(
             cell,
-            {k: _runnable(t, cell, n_resamples, alpha) for k, t in named.items()},
+            {name: runner.runnable(test, cell) for name, test in named.items()},
+            returns == "pvalue",
             null,
             seed,
             place,
@@ -125,24 +137,47 @@ def find_scenario(source: Any) -> Scenario:
     return known[source]
 
 
-def _runnable(test: Any, scenario: Scenario, n_resamples: int, alpha: float) -> Callable[..., Any]:
-    if callable(test) and not hasattr(test, "prepare"):
-        return test
-    if alpha < 1 / (n_resamples + 1):
+@dataclass(frozen=True)
+class _Runner:
+    """Turns whatever was passed as a test into a function of x and y that runs it."""
+
+    n_resamples: int
+    alpha: float
+    returns: str | None
+    alternative: Alternative
+
+    def runnable(self, test: Any, scenario: Scenario) -> Callable[..., Any]:
+        if self.returns != "statistic" and lookup.is_function(test):
+            return self._own_test(test)
+        if self.alpha < 1 / (self.n_resamples + 1):
+            raise ValueError(
+                f"With n_resamples={self.n_resamples} no p-value can reach alpha={self.alpha}; "
+                "raise n_resamples."
+            )
+        if (scenario.kind or lookup.kind_of(test)) == "two-sample":
+            statistic = lookup.two_sample_statistic(test, self.alternative)
+            return partial(two_sample_test, statistic=statistic, n_resamples=self.n_resamples)
+        statistic = lookup.independence_statistic(test, self.alternative)
+        return partial(independence_test, statistic=statistic, n_resamples=self.n_resamples)
+
+    def _own_test(self, test: Callable[..., Any]) -> Callable[..., Any]:
+        if self.alternative is None:
+            return test
+        if takes_alternative(test):
+            return partial(test, alternative=self.alternative)
+        if self.alternative == "two-sided":
+            return test
         raise ValueError(
-            f"With n_resamples={n_resamples} no p-value can reach alpha={alpha}; raise n_resamples."
+            f"alternative={self.alternative!r} cannot be passed to {name_of(test)!r}, which has no "
+            'such parameter; give it one, or pass returns="statistic" to run it as a statistic.'
         )
-    if (scenario.kind or lookup.kind_of(test)) == "two-sample":
-        statistic = lookup.two_sample_statistic(test)
-        return partial(two_sample_test, statistic=statistic, n_resamples=n_resamples)
-    statistic = lookup.independence_statistic(test)
-    return partial(independence_test, statistic=statistic, n_resamples=n_resamples)
 
 
 @dataclass(frozen=True)
 class _Job:
     scenario: Scenario
     tests: dict[str, Callable[..., Any]]
+    bare_pvalues: bool
     null: bool
     seed: int
     cell: int
@@ -163,8 +198,14 @@ class _Job:
         try:
             result = test(*data, rng=np.random.default_rng(seed)) if seeded else test(*data)
         except Exception as error:
-            error.add_note(f"This happened in the test {name!r}, on {where}.")
+            shapes = " and ".join(str(getattr(part, "shape", "?")) for part in data)
+            error.add_note(f"This happened in the test {name!r}, on {where}, with shapes {shapes}.")
             raise
+        if not (self.bare_pvalues or hasattr(result, "pvalue")):
+            raise ValueError(
+                f"The function {name!r} gave {result!r}, which could be a statistic or a p-value. "
+                'Pass returns="statistic" to run it in a permutation test, or returns="pvalue".'
+            )
         pvalue = np.squeeze(getattr(result, "pvalue", result))
         if pvalue.ndim or pvalue.dtype.kind not in "iuf" or not 0 <= pvalue <= 1:
             raise ValueError(
