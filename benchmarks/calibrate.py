@@ -18,7 +18,14 @@ def calibrate(scenario):
     effect, rivals = scenario.effect, RIVALS[scenario.kind]
     for step, runs in enumerate((20, 20, 30, 50, 100)):
         table = nt.power(
-            rivals, scenario, effect=effect, runs=runs, n_resamples=99, rng=step, n_jobs=1
+            rivals,
+            scenario,
+            effect=effect,
+            runs=runs,
+            n_resamples=99,
+            returns="pvalue",
+            rng=step,
+            n_jobs=1,
         )
         best = table["power"].max()
         rivals = {name: rivals[name] for name in table["test"][table["power"] >= best - 0.3]}

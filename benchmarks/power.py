@@ -12,7 +12,7 @@ from rivals import RIVALS, mgc
 
 import nntests as nt
 
-OPTIONS = {"n_resamples": 499, "rng": 2026}
+OPTIONS = {"n_resamples": 499, "returns": "pvalue", "rng": 2026}
 MGC_SUBSET = ["linear", "quadratic", "slow wave", "circle", "spiral", "linear, 5 + 5 columns"]
 
 

@@ -44,7 +44,7 @@ def test_a_users_names_stay_text(ax, table):
 
 def test_power_curves_have_a_band_for_each_test(ax):
     tests = {"never": lambda x, y: 1.0, "always": lambda x, y: 0.0}
-    nt.power(tests, "shift", n=[10, 20], runs=5, n_jobs=1).plot(ax)
+    nt.power(tests, "shift", n=[10, 20], runs=5, returns="pvalue", n_jobs=1).plot(ax)
     assert [list(line.get_ydata()) for line in ax.lines] == [[0, 0], [1, 1]]
     assert len(ax.collections) == 2
 
