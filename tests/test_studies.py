@@ -84,7 +84,7 @@ def test_the_catalogue_is_broad_and_each_null_has_the_alternatives_shape():
         ("auto", "shfit", "nearest names are 'shift'"),
         ("hsic", "shift", "measures dependence"),
         ("auto", shifted, "kind="),
-        (lambda x, y: stats.ttest_ind([x, x], [y, y]), "linear", "one p-value"),
+        (lambda x, y: stats.ttest_ind(x, y), "scale, 10 columns", "one p-value"),
     ],
 )
 def test_mistakes_are_named(tests, scenario, message):
