@@ -201,6 +201,13 @@ def test_unmatched_rows_of_samples_are_counted(rng, test):
     assert str(expected) in repr(result)
 
 
+@pytest.mark.parametrize("distribution", [stats.norm, stats.norm(0, 1)])
+def test_a_test_of_fit_counts_missing_values(rng, distribution):
+    x = np.append(rng.normal(size=20), np.nan)
+    result = nt.goodness_of_fit_test(x, distribution, nan_policy="omit", **FEW)
+    assert (result.n, result.left_out) == (20, {"missing values": 1})
+
+
 def test_gaps_between_blocks_are_counted(rng):
     result = nt.two_sample_test(*rng.normal(size=(2, 203)).cumsum(axis=1), permute=nt.Serial())
     assert result.left_out["in gaps between blocks"] > 0

@@ -14,6 +14,7 @@ from ...inputs.door import Variable
 from ...kernels.threads import run_tasks, serial_blas, spans
 from ...resampling.combine import combine
 from ...resampling.engine import observed_pvalues
+from ...resampling.left_out import incomplete
 from ...resampling.result import TestResult
 from .family import Family
 from .multivariate import MultivariateNormalFit
@@ -79,6 +80,7 @@ def bootstrap_test(
         + f" rounded to {fit.rounding:.4g}" * bool(fit.rounding),
         enumerated=False,
         n=len(x),
+        left_out=incomplete(x),
         exact=fit.pivotal,
         parameters=fit.parameters,
     )
