@@ -103,15 +103,16 @@ def test_constant_clusters_give_a_pvalue_of_one():
         assert [test(same, same, permute=p, rng=0).pvalue for p in (design, uneven)] == [1, 1]
 
 
-def test_cluster_scores_follow_their_formula(rng):
+@pytest.mark.parametrize("copies", [1, 2])  # Either side may be the one that moves.
+def test_cluster_scores_follow_their_formula(rng, copies):
     fixed, moving = stats.zscore(rng.normal(size=(2, 1, 40)), axis=2)
     order = rng.permutation(10)
     a, b = (values.reshape(10, 4).mean(axis=1) for values in (fixed, moving))
-    found = ClusterScores(fixed, moving, np.arange(10).repeat(4))(order[None]).item()
+    found = ClusterScores(fixed.repeat(copies, 0), moving, np.arange(10).repeat(4))(order[None])
     within = moving.reshape(10, 4).var(axis=1, ddof=1).mean()
     variance = max(b.var(ddof=1), within / 4 + within / 50)
     spread = np.sqrt(max(variance * a @ a, a**2 @ b[order] ** 2))
-    assert found == pytest.approx(a @ b[order] / spread, rel=1e-4)
+    assert found[-1, 0, 0] == pytest.approx(a @ b[order] / spread, rel=1e-4)
 
 
 def test_rows_trade_places_uniformly_and_only_within_their_strata(rng):

@@ -30,19 +30,24 @@ class ClusterScores:
     """
 
     def __init__(self, fixed: np.ndarray, moving: np.ndarray, clusters: np.ndarray) -> None:
-        self._fixed = _summaries(fixed, clusters)[0]
-        scores, weights = _summaries(moving, clusters)
-        self._moving = np.stack([scores.T, weights.T, scores.T**2], axis=1)
-        self._totals = self._moving.sum(axis=0)
-        self.cells = 2 * self._moving.size + 8 * len(fixed) * len(moving)
+        first, (second, weights) = _summaries(fixed, clusters)[0], _summaries(moving, clusters)
+        self._fixed = np.vstack([first, first**2]).T.copy()
+        self._moving = np.vstack([second, weights, second**2]).T.copy()
+        self._totals = self._moving.sum(axis=0).reshape(3, -1)
+        self._shape = 2, len(fixed), 3, len(moving)
+        self.cells = 2 * (min(self._fixed.size, self._moving.size) + int(np.prod(self._shape)))
 
     def __call__(self, batch: np.ndarray) -> np.ndarray:
         """(fixed, moving, permutation), for permutations of the clusters."""
-        count, width = len(self._fixed), self._moving.shape[2]
-        moved = self._moving.reshape(len(self._moving), -1)[batch]
         with serial_blas:
-            sums = np.vstack([self._fixed, self._fixed**2]) @ moved
-        plain, squared = sums.reshape(len(batch), 2, count, 3, width).transpose(1, 3, 0, 2, 4)
+            # Moving the side with fewer functions takes less memory, and gives the same sums.
+            if self._moving.size <= self._fixed.size:
+                sums = self._fixed.T @ self._moving[batch]
+            else:
+                inverse = np.empty_like(batch)
+                np.put_along_axis(inverse, batch, np.arange(batch.shape[1]), axis=1)
+                sums = self._fixed[inverse].transpose(0, 2, 1) @ self._moving
+        plain, squared = sums.reshape(len(batch), *self._shape).transpose(1, 3, 0, 2, 4)
         centre = plain[1] / self._totals[1]
         # The model's variance holds where values are rare, and the sandwich where the model errs.
         model, sandwich = (
