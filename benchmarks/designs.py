@@ -55,6 +55,10 @@ def rare(sizes, rng):
     return (normal(sizes, rng) > 1.7) * 1.0
 
 
+def drifting(sizes, rng):
+    return normal(sizes, rng) + np.concatenate([np.sqrt(np.arange(size)) for size in sizes])
+
+
 def informative(sizes, rng):
     """Larger clusters have larger values."""
     return normal(sizes, rng) + 0.7 * np.log(sizes).repeat(sizes)
@@ -64,16 +68,14 @@ def informative(sizes, rng):
 SAMPLES = {
     "15 + 15 of 10": (equal(10, 15), equal(10, 15), normal, 0.6),
     "15 + 15 of 1 to 20": (uniform(1, 20, 15), uniform(1, 20, 15), normal, 0.6),
-    "15 + 15, log-normal sizes": (skewed(15), skewed(15), normal, 0.6),
-    "the same, informative": (skewed(15), skewed(15), informative, 1.0),
+    "15 + 15, log-normal and informative": (skewed(15), skewed(15), informative, 1.0),
     "5 + 5 of 1 to 20": (uniform(1, 20, 5), uniform(1, 20, 5), normal, 1.2),
     "15 + 15 of 10, and one of 300": (equal(10, 15), with_one(300, equal(10, 15)), normal, 0.6),
     "40 of 1 to 3 + 8 of 20 to 40": (uniform(1, 3, 40), uniform(20, 40, 8), normal, 0.6),
+    "the same, rare events": (uniform(1, 3, 40), uniform(20, 40, 8), rare, None),
     "8 of 1 to 3 + 30 of 10 to 20": (uniform(1, 3, 8), uniform(10, 20, 30), normal, 0.7),
     "the same, unrelated rows": (uniform(1, 3, 8), uniform(10, 20, 30), unrelated, 0.7),
     "the same, AR(0.9) rows": (uniform(1, 3, 8), uniform(10, 20, 30), serial, 1.0),
-    "the same, rare events": (uniform(1, 3, 8), uniform(10, 20, 30), rare, None),
-    "20 of 2 to 12 + 10 of 8 to 30": (uniform(2, 12, 20), uniform(8, 30, 10), normal, 0.6),
 }
 THREE_SAMPLES = {
     "8 of 1 to 3 + 12 of 2 to 12 + 20 of 10 to 20": (
@@ -87,7 +89,7 @@ INDEPENDENCE = {
     "30 of 1 to 20": (uniform(1, 20, 30), normal, normal, 0.2),
     "30, log-normal sizes": (skewed(30), normal, normal, 0.2),
     "the same, informative for x": (skewed(30), informative, normal, 0.2),
-    "the same, unrelated rows": (skewed(30), unrelated, unrelated, 0.2),
+    "the same, both drift over visits": (skewed(30), drifting, drifting, None),
     "the same, AR(0.9) rows": (skewed(30), serial, serial, 0.4),
     "the same, rare events": (skewed(30), rare, rare, None),
     "8 of 1 to 40": (uniform(1, 40, 8), normal, normal, 0.4),

@@ -7,7 +7,7 @@ from conftest import assert_level
 from scipy import stats
 
 import nntests as nt
-from nntests.resampling.clusters import Trades, size_classes, tradable
+from nntests.resampling.clusters import Trades, positions, size_classes, tradable
 from nntests.resampling.schemes import Blocks, Shuffle
 from nntests.statistics.clusters import ClusterScores
 
@@ -103,22 +103,41 @@ def test_constant_clusters_give_a_pvalue_of_one():
         assert [test(same, same, permute=p, rng=0).pvalue for p in (design, uneven)] == [1, 1]
 
 
-@pytest.mark.parametrize("copies", [1, 2])  # Either side may be the one that moves.
+@pytest.mark.parametrize("copies", [1, 3])  # Either side may be the one that moves.
 def test_cluster_scores_follow_their_formula(rng, copies):
-    fixed, moving = stats.zscore(rng.normal(size=(2, 1, 40)), axis=2)
-    order = rng.permutation(10)
-    a, b = (values.reshape(10, 4).mean(axis=1) for values in (fixed, moving))
-    found = ClusterScores(fixed.repeat(copies, 0), moving, np.arange(10).repeat(4))(order[None])
-    within = moving.reshape(10, 4).var(axis=1, ddof=1).mean()
-    variance = max(b.var(ddof=1), within / 4 + within / 50)
-    spread = np.sqrt(max(variance * a @ a, a**2 @ b[order] ** 2))
-    assert found[-1, 0, 0] == pytest.approx(a @ b[order] / spread, rel=1e-4)
+    sizes, order = np.arange(1, 11), rng.permutation(10)
+    ids = np.arange(10).repeat(sizes)
+    fixed, moving = stats.zscore(rng.normal(size=(2, 10)), axis=1)
+    # Rows that are equal within their clusters give all clusters the same weight.
+    scores = ClusterScores(np.tile(fixed[ids], (copies, 1)), moving[None, ids], ids)
+    moved = stats.zscore(moving, ddof=1)[order]
+    sandwich, follows = fixed**2 @ moved**2, np.corrcoef(fixed, np.log(sizes[order]))[0, 1] ** 2
+    variance = sandwich + follows * max(0, fixed @ fixed - sandwich)
+    assert scores(order[None])[-1, 0, 0] == pytest.approx(fixed @ moved / variance**0.5, rel=1e-4)
+
+
+def test_a_drift_over_visits_that_x_and_y_share_is_no_dependence(rng):
+    def pvalue():
+        sizes = rng.integers(1, 12, 20)
+        (x, ids), (y, _) = clustered(rng, sizes), clustered(rng, sizes)
+        visit, options = positions(ids), {"permute": nt.Clusters(ids), "rng": rng, **FEW}
+        return nt.independence_test(x + 0.6 * visit, y + 0.6 * visit, **options).pvalue
+
+    assert_level([pvalue() for _ in range(80)])
+
+
+@pytest.mark.parametrize("statistic", ["auto", "energy"])
+def test_rows_that_are_sorted_by_value_do_not_make_large_clusters_differ(rng, statistic):
+    samples = clustered(rng, [2] * 30), clustered(rng, [30] * 20, 30)
+    values, ids = zip(*((np.sort(x), ids[np.argsort(x)]) for x, ids in samples), strict=True)
+    result = nt.two_sample_test(*values, statistic=statistic, permute=nt.Clusters(ids), rng=0)
+    assert result.pvalue > 0.05
 
 
 def test_rows_trade_places_uniformly_and_only_within_their_strata(rng):
     sizes = np.array([2, 30, 3, 31, 2, 33, 3, 30, 2, 35])
     clusters, classes = np.arange(10).repeat(sizes), size_classes(sizes, None)
-    rows, strata = tradable(clusters, classes)
+    rows, strata = tradable(clusters, positions(clusters), classes)
     trades = Trades(Blocks(clusters[rows], Shuffle(classes)), classes)
     moved = trades(np.array([np.arange(10), *(rng.permutation(10) for _ in range(500))]))
     assert len(rows) == 5 * 2 + 5 * 30

@@ -13,18 +13,15 @@ from .points import Points
 class Clustering:
     """Clusters of unequal size. A permutation then lists clusters, not rows.
 
-    `clusters` numbers each row's cluster. `trades` turns permutations of the clusters into ones
-    of the `traded` rows, which stay within their `strata`.
+    `clusters` numbers each row's cluster, and `places` its position there. `trades` turns
+    permutations of the clusters into ones of the `traded` rows, which stay within their `strata`.
     """
 
     clusters: np.ndarray
+    places: np.ndarray
     traded: np.ndarray
     strata: np.ndarray
     trades: Callable[[np.ndarray], np.ndarray]
-
-    @property
-    def count(self) -> int:
-        return int(self.clusters.max()) + 1
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from .schemes import Blocks, Shuffle
 # Clusters keep all their rows if those of equal size have this much of the freedom to move.
 _ENOUGH_FREEDOM = 2 / 3
 _FEW_ARRANGEMENTS, _MANY_MORE = 100, 5
+_TELLING_STEPS = 10
 
 
 def size_classes(sizes: np.ndarray, owners: np.ndarray | None) -> np.ndarray:
@@ -46,7 +47,29 @@ def size_classes(sizes: np.ndarray, owners: np.ndarray | None) -> np.ndarray:
     )
 
 
-def tradable(clusters: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def positions(clusters: np.ndarray) -> np.ndarray:
+    """Each row's place among the rows of its cluster."""
+    sizes = np.bincount(clusters)
+    return np.argsort(np.argsort(clusters, kind="stable")) - (np.cumsum(sizes) - sizes)[clusters]
+
+
+def sorted_within(clusters: np.ndarray, values: np.ndarray) -> bool:
+    """Whether some column only rises, or only falls, inside the clusters.
+
+    The first rows of a large cluster are then more extreme than those of a small one.
+    """
+    order = np.argsort(clusters, kind="stable")
+    inside = np.diff(clusters[order]) == 0
+    for column in values.T:
+        steps = np.diff(column[order])[inside]
+        if max(np.sum(steps > 0), np.sum(steps < 0)) == np.count_nonzero(steps) >= _TELLING_STEPS:
+            return True
+    return False
+
+
+def tradable(
+    clusters: np.ndarray, places: np.ndarray, classes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Each cluster's first rows, as many as the smallest in its class has, and their strata.
 
     A row trades places only with those at its own position in the other clusters of its class.
@@ -54,9 +77,8 @@ def tradable(clusters: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, np.
     sizes = np.bincount(clusters)
     lengths = np.full(classes.max() + 1, sizes.max())
     np.minimum.at(lengths, classes, sizes)
-    places = np.argsort(np.argsort(clusters, kind="stable")) - (np.cumsum(sizes) - sizes)[clusters]
     rows = np.flatnonzero(places < lengths[classes[clusters]])
-    return rows, (np.cumsum(lengths) - lengths)[classes[clusters[rows]]] + places[rows]
+    return rows, (np.cumsum(lengths) - lengths)[classes[clusters[rows]]] + positions(clusters[rows])
 
 
 class Trades:

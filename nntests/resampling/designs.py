@@ -11,7 +11,7 @@ from ..inputs.door import NanPolicy, Origin, Variable
 from ..inputs.groups import LinedUp, group_codes
 from ..inputs.problems import Clustering
 from . import left_out as reasons
-from .clusters import Trades, size_classes, tradable
+from .clusters import Trades, positions, size_classes, sorted_within, tradable
 from .left_out import LeftOut, incomplete, tally
 from .schemes import Blocks, Scheme, Shifts, Shuffle
 from .serial import memory
@@ -110,12 +110,17 @@ class Clusters:
             )
         sizes, no_id = np.bincount(clusters), {reasons.MISSING_ID: len(codes) - len(rows)}
         classes = size_classes(sizes, owners)
-        traded, strata = tradable(clusters, classes)
+        places = positions(clusters)
+        if labels is not None and sorted_within(clusters, data.values[rows]):
+            # Any rows stand for their cluster better than its extremes do.
+            shuffle = np.random.default_rng(0).permutation(len(rows))
+            places[shuffle] = positions(clusters[shuffle])
+        traded, strata = tradable(clusters, places, classes)
         blocks, cut = Blocks(clusters[traded], Shuffle(classes, owners)), len(rows) - len(traded)
         if not whole or (not cut and _nearly_equal(sizes, owners)):
             left_out = tally(no_id, {reasons.CUT: cut})
             return Plan(rows[traded], blocks, classes[clusters[traded]], left_out)
-        clustering = Clustering(clusters, traded, strata, Trades(blocks, classes))
+        clustering = Clustering(clusters, places, traded, strata, Trades(blocks, classes))
         # With several classes, the order of one sample's clusters decides which rows trade.
         scheme = Shuffle(np.zeros(len(sizes)), None if classes.any() else owners)
         return Plan(rows, scheme, None, tally(no_id), clustering)

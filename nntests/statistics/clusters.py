@@ -2,13 +2,12 @@
 
 A cluster is summed up by its means of some functions of its rows. Any two such summaries can trade
 places, but a small cluster's is noisier, so their products are studentised. That keeps the level
-where sizes differ between the samples (Chung and Romano, 2013), though not exactly.
+where sizes differ between the samples, though not exactly.
 """
 
 import numpy as np
 from scipy import sparse
 
-from ..inputs.door import Variable
 from ..inputs.problems import Clustering, Pair, Samples
 from ..kernels.threads import serial_blas, spans
 from . import features
@@ -20,6 +19,7 @@ from .terms import Terms, in_tasks
 _BATCH_CELLS = 2**25
 # No cluster counts for more than this many independent rows, lest a few large ones decide all.
 _MOST_ROWS_WORTH = 50
+_DRIFT_DEGREE = 3
 _ROUNDING = 1e-6
 
 
@@ -31,65 +31,91 @@ class ClusterScores:
 
     def __init__(self, fixed: np.ndarray, moving: np.ndarray, clusters: np.ndarray) -> None:
         first, (second, weights) = _summaries(fixed, clusters)[0], _summaries(moving, clusters)
+        log_sizes = features.standardised(np.log(np.bincount(clusters)))
         self._fixed = np.vstack([first, first**2]).T.copy()
-        self._moving = np.vstack([second, weights, second**2]).T.copy()
-        self._totals = self._moving.sum(axis=0).reshape(3, -1)
-        self._shape = 2, len(fixed), 3, len(moving)
+        self._moving = np.vstack([second, weights, second**2, log_sizes]).T.copy()
+        self._totals = self._moving[:, :-1].sum(axis=0).reshape(3, -1)
+        self._squares = np.sum(first**2, axis=1, keepdims=True)
+        self.count, self._shape = len(log_sizes), (2, len(fixed), 3, len(moving))
         self.cells = 2 * (min(self._fixed.size, self._moving.size) + int(np.prod(self._shape)))
 
     def __call__(self, batch: np.ndarray) -> np.ndarray:
         """(fixed, moving, permutation), for permutations of the clusters."""
+        sums, count = self._sums(batch), self.count
+        plain, squared = sums[..., :-1].reshape(len(batch), *self._shape).transpose(1, 3, 0, 2, 4)
+        centre = plain[1] / self._totals[1]
+        sandwich = squared[2] - 2 * centre * plain[2] + centre**2 * self._totals[2]
+        # A few clusters of a size unlike the others' can look steady by chance. So as far as a
+        # fixed function follows the sizes, the variance is at least what the model expects.
+        model = self._squares + centre**2 * count
+        follows = sums[:, : self._shape[1], -1:] ** 2 / (count * self._squares + _ROUNDING**2)
+        variance = sandwich + follows * (model - sandwich).clip(min=0)
+        return (plain[0] / np.sqrt(variance.clip(min=_ROUNDING**2))).transpose(1, 2, 0)
+
+    def _sums(self, batch: np.ndarray) -> np.ndarray:
         with serial_blas:
             # Moving the side with fewer functions takes less memory, and gives the same sums.
             if self._moving.size <= self._fixed.size:
-                sums = self._fixed.T @ self._moving[batch]
-            else:
-                inverse = np.empty_like(batch)
-                np.put_along_axis(inverse, batch, np.arange(batch.shape[1]), axis=1)
-                sums = self._fixed[inverse].transpose(0, 2, 1) @ self._moving
-        plain, squared = sums.reshape(len(batch), *self._shape).transpose(1, 3, 0, 2, 4)
-        centre = plain[1] / self._totals[1]
-        # The model's variance holds where values are rare, and the sandwich where the model errs.
-        model, sandwich = (
-            squared[k] - 2 * centre * plain[k] + centre**2 * self._totals[k] for k in (1, 2)
-        )
-        scores = plain[0] / np.sqrt(np.maximum(model, sandwich).clip(min=_ROUNDING**2))
-        return scores.transpose(1, 2, 0)
+                return self._fixed.T @ self._moving[batch]
+            inverse = np.empty_like(batch)
+            np.put_along_axis(inverse, batch, np.arange(batch.shape[1]), axis=1)
+            return self._fixed[inverse].transpose(0, 2, 1) @ self._moving
 
 
 def _summaries(functions: np.ndarray, clusters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """(function, cluster): centred means times their precisions, and those precisions.
+    """(function, cluster): centred means in their standard errors, and the inverses of those.
 
-    The precisions are a random-intercept model's. They use neither labels nor the other variable.
+    The errors are a random-intercept model's. They use neither labels nor the other variable.
     """
-    sizes, rows = np.bincount(clusters), np.arange(len(clusters))
-    means = functions @ sparse.csr_array((1 / sizes[clusters], (rows, clusters)))
+    sizes, means = np.bincount(clusters), _means(functions, clusters)
     spreads = np.einsum("fi,fi->f", functions, functions, dtype=float) - means**2 @ sizes
-    within = spreads.clip(min=0)[:, None] / max(1, len(rows) - len(sizes))
-    weights = np.ones_like(means)
+    within = spreads.clip(min=0)[:, None] / max(1, len(clusters) - len(sizes))
+    precisions = np.ones_like(means)
     for _ in range(4):
-        residuals = means - np.average(means, 1, weights, keepdims=True)
+        residuals = means - np.average(means, 1, precisions, keepdims=True)
         excess = residuals**2 * len(sizes) / (len(sizes) - 1) - within / sizes
-        between = np.average(excess, 1, weights**2, keepdims=True)
-        weights = 1 / (np.maximum(between, within / _MOST_ROWS_WORTH) + within / sizes + _ROUNDING)
+        between = np.average(excess, 1, precisions**2, keepdims=True)
+        between = np.maximum(between, within / _MOST_ROWS_WORTH)
+        precisions = 1 / (between + within / sizes + _ROUNDING)
+    weights = np.sqrt(precisions)
     residuals = means - np.average(means, 1, weights, keepdims=True)
     varies = np.abs(residuals).max(axis=1, keepdims=True) > _ROUNDING
     return weights * residuals * varies, weights
 
 
-def between_clusters(x: Variable, y: Variable, clusters: np.ndarray, weight: float) -> Prepared:
+def _means(functions: np.ndarray, clusters: np.ndarray) -> np.ndarray:
+    shares = 1 / np.bincount(clusters)[clusters]
+    return functions @ sparse.csr_array((shares, (np.arange(len(clusters)), clusters)))
+
+
+def cluster_scores(x: np.ndarray, y: np.ndarray, data: Samples | Pair) -> ClusterScores:
+    """For (function, row) arrays of the two sides of `data`, which has a clustering."""
+    assert data.clustering
+    clusters = data.clustering.clusters
+    if isinstance(data, Pair):
+        # Rows that trade places keep their position, so a drift over the visits that x and y
+        # share is no evidence there. Here it would be, through the clusters' lengths.
+        places = features.normal_scores(data.clustering.places[None])
+        drifts = features.rank_polynomials(places, _DRIFT_DEGREE)[:, 0].astype(float)
+        with serial_blas:
+            slopes = np.linalg.pinv(drifts - _means(drifts, clusters)[:, clusters], _ROUNDING)
+            x, y = (side - side @ slopes @ drifts for side in (x, y))
+    return ClusterScores(x, y, clusters)
+
+
+def between_clusters(data: Samples | Pair, weight: float) -> Prepared:
     """Trends and shapes, of that total `weight`, for permutations of the clusters."""
     first, second = rank_curves(
-        *(features.numeric_columns(v.values, v.categorical) for v in (x, y))
+        *(features.numeric_columns(side.values, side.categorical) for side in data.variables)
     )
-    size, shape = len(clusters), (*first.shape[:2], *second.shape[:2])
-    scores = ClusterScores(first.reshape(-1, size), second.reshape(-1, size), clusters)
+    size, shape = len(data), (*first.shape[:2], *second.shape[:2])
+    scores = cluster_scores(first.reshape(-1, size), second.reshape(-1, size), data)
 
     def terms(batch: np.ndarray) -> Terms:
         squares = scores(batch).reshape(*shape, len(batch)) ** 2
         return shape_terms(squares, "between clusters", weight)
 
-    return in_tasks(terms, clusters.max() + 1, scores.cells)
+    return in_tasks(terms, scores.count, scores.cells)
 
 
 def within_clusters(

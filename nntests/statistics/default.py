@@ -67,7 +67,7 @@ class Auto:
         else:
             rows = _on_rows(traded)
             parts = [rows, *within_clusters(traded, clustering, _weight(rows))]
-            whole = between_clusters(*data.variables, clustering.clusters, _weight(rows))
+            whole = between_clusters(data, _weight(rows))
         return side_by_side([whole, on_traded_rows(side_by_side(parts), clustering)])
 
 

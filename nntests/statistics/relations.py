@@ -79,7 +79,7 @@ def _against_labels(
         ends = np.cumsum([len(group) for group in groups])[:-1]
         return in_tasks(
             lambda batch: terms(*np.split(scores(batch)[0] ** 2, ends)),
-            data.clustering.count,
+            scores.count,
             scores.cells,
         )
     if data.strata is not None:

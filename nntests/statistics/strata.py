@@ -1,7 +1,7 @@
 """Components on aligned ranks: of each value's distance from its stratum's mean.
 
 Where strata lie far apart, ranks among all rows lose how large a difference within one is. For
-matched pairs the aligned trend is Wilcoxon's signed-rank statistic (Hodges and Lehmann, 1962).
+matched pairs the aligned trend is Wilcoxon's signed-rank statistic.
 """
 
 import numpy as np

@@ -9,7 +9,7 @@ from scipy.stats import rankdata
 from ..inputs.door import Variable
 from ..inputs.problems import Pair, Samples
 from . import features
-from .clusters import ClusterScores
+from .clusters import cluster_scores
 from .contract import Prepared
 from .strata import aligned, less_means
 from .terms import Terms, in_tasks, tied
@@ -46,9 +46,9 @@ def trend(data: Samples | Pair, sign: int) -> Prepared:
             yield "trend", 1, tied(np.einsum("bi,i", y[batch], x) / np.sqrt(len(x)))
 
         return in_tasks(terms, len(x), 2 * len(x))
-    scores = ClusterScores(x[None], y[None], data.clustering.clusters)
+    scores = cluster_scores(x[None], y[None], data)
 
     def cluster_terms(batch: np.ndarray) -> Terms:
         yield "trend between clusters", 1, tied(scores(batch)[0, 0])
 
-    return in_tasks(cluster_terms, data.clustering.count, scores.cells)
+    return in_tasks(cluster_terms, scores.count, scores.cells)
