@@ -26,15 +26,11 @@ def autoregressive(n, rng):
     return signal.lfilter([np.sqrt(1 - 0.81)], [1, -0.9], rng.normal(size=n + 100))[100:]
 
 
-def clustered(ids, rng):
-    return rng.normal(size=ids.max() + 1)[ids] + rng.normal(size=len(ids))
-
-
 def dependent_rows(question, design, n, rng, effect):
     """x, y and the design, packed so that `power` can pass them on."""
     if design == "Serial":
         permute, (x, y) = nt.Serial(), (autoregressive(n, rng) for _ in "xy")
-    elif design == "Within":
+    else:
         strata = rng.integers(0, 10, (2, n))
         if question == "independence":
             strata[1] = strata[0]
@@ -42,12 +38,6 @@ def dependent_rows(question, design, n, rng, effect):
             strata[1] = np.maximum(strata[1], strata[0])
         x, y = strata + rng.normal(size=(2, n))
         permute = nt.Within(strata[0] if question == "independence" else tuple(strata))
-    else:
-        sizes = np.full((2, 30), 8) if design == "Clusters, equal" else rng.integers(2, 16, (2, 30))
-        first, second = (np.repeat(np.arange(30), part) for part in sizes)
-        second = first if question == "independence" else second + 30
-        x, y = clustered(first, rng), clustered(second, rng)
-        permute = nt.Clusters(first if question == "independence" else (first, second))
     return (x, permute), y + effect * (x if question == "independence" else 1)
 
 
@@ -62,9 +52,9 @@ def run_rows(question, respect, packed, y, rng):
 def rows(runs=500):
     effects = {"Serial": (0.4, 0.8), "Within": (0.15, 0.2)}
     records = []
-    for design in ("Serial", "Clusters, equal", "Clusters, unequal", "Within"):
+    for design in effects:
         for place, question in enumerate(("independence", "two-sample")):
-            effect = effects.get(design, (0.3, 0.8))[place]
+            effect = effects[design][place]
             case = nt.Scenario(partial(dependent_rows, question, design), name=design, n=N)
             tests = [partial(run_rows, question, respect) for respect in (True, False)]
             found = nt.power(dict(enumerate(tests)), case, effect=[0, effect], runs=runs, rng=0)

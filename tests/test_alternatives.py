@@ -214,3 +214,14 @@ def test_a_study_passes_its_alternative_on():
     assert powers == [[0, 0], [1, 1]]
     with pytest.raises(ValueError, match="no such parameter"):
         nt.power(stats.kruskal, case, alternative="less", **STUDY)
+
+
+def test_a_sample_can_lie_on_one_side_of_a_distribution(rng):
+    x, options = rng.normal(0.5, size=100), {"n_resamples": 199, "rng": 0}
+    above, below = (
+        nt.goodness_of_fit_test(x, stats.norm(0, 1), alternative=side, **options).pvalue
+        for side in ("greater", "less")
+    )
+    assert (above, below) == (0.005, 1)
+    with pytest.raises(ValueError, match="a family is fitted"):
+        nt.goodness_of_fit_test(x, stats.norm, alternative="less")

@@ -21,6 +21,10 @@ COMMANDS = {
     "independence t.csv --x x --y y": r"^x and y are dependent.*\n.*nats.\nDropped 3 of 150 rows",
     "independence t.csv --x group --y y --given x": r"no evidence that group and y .* given x",
     "independence t.csv --x x --y y --within site --statistic hsic": r"^x and y are dependent",
+    "independence t.csv --x x --y y --alternative less": r"no evidence that y falls with x",
+    "two-sample t.csv --by group --columns x --alternative less": r"x tends to be smaller in \w ",
+    "independence t.csv --x x --y y --serial --given site": r"rests on a regression",
+    "two-sample t.csv --by group --serial": r"Left out \d+ rows: ",
     "screen t.csv": r"^3 of 6 pairs are dependent",
     "strength t.csv --x x --y y": r"uniform mutual information from x to y is [01]\.\d+ nats",
     "direction t.csv --x y --y x": r"^x looks like the cause of y",
@@ -67,7 +71,7 @@ def test_each_command_gives_strict_json_and_a_picture(line, tmp_path):
 def test_json_has_the_librarys_result(table):
     fields = json.loads(run("independence t.csv --x site --y y --json").stdout)
     result = nt.independence_test(table.site, table.y, nan_policy="omit", rng=fields["seed"])
-    assert {field.name for field in dataclasses.fields(result)} <= set(fields)
+    assert {f.name for f in dataclasses.fields(result)} - set(fields) == {"residuals", "left_out"}
     assert fields["pvalue"] == result.pvalue
 
 

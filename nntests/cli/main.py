@@ -73,6 +73,7 @@ def two_sample(
     given: o.Given = None,
     explain: Annotated[bool, Option("--explain", help="Also say which columns differ.")] = False,
     statistic: Annotated[str, Option(help="auto, kl, mmd or energy.")] = "auto",
+    alternative: o.Alternative = None,
     resamples: o.Resamples = 999,
     alpha: o.Alpha = 0.05,
 ) -> None:
@@ -86,6 +87,7 @@ def independence(
     y: Annotated[list[str], o.columns("The other.")],
     given: o.Given = None,
     statistic: Annotated[str, Option(help="auto, mi, ksg, hsic or dcov.")] = "auto",
+    alternative: o.Alternative = None,
     resamples: o.Resamples = 999,
     alpha: o.Alpha = 0.05,
 ) -> None:
@@ -150,6 +152,7 @@ def power(
         list[str] | None, Argument(help="Built-in scenarios; none lists them.")
     ] = None,
     test: Annotated[list[str] | None, Option(help="Statistics, such as auto,hsic.")] = None,
+    alternative: o.Alternative = None,
     n: Annotated[list[str] | None, Option(help="Numbers of rows, such as 50,100.")] = None,
     dimension: Annotated[list[str] | None, Option(help="Numbers of columns.")] = None,
     effect: Annotated[list[str] | None, Option(help="Sizes of the effect.")] = None,

@@ -26,6 +26,10 @@ def _delimiter(text: str | None) -> str | None:
 
 File = Annotated[Path, typer.Argument(help="A CSV, TSV, Excel or Parquet file.")]
 Given = Annotated[list[str] | None, columns("Confounders to hold fixed.")]
+Alternative = Annotated[
+    Literal["two-sided", "greater", "less"] | None,
+    typer.Option(help="Test for a larger first group or a rising y, or for the reverse."),
+]
 Alpha = Annotated[float, typer.Option(help="The level at which a finding is declared.")]
 Resamples = Annotated[int, typer.Option(help="Random arrangements to try.")]
 

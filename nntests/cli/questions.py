@@ -1,5 +1,6 @@
 """The commands that test a table: two-sample, independence and screen."""
 
+import re
 from types import SimpleNamespace
 from typing import Any
 
@@ -10,6 +11,7 @@ from ..analyses.k_sample import k_sample_test
 from ..analyses.screen import screen as screen_frame
 from ..inference.estimates import mutual_information
 from ..inference.permutation_tests import independence_test
+from ..resampling.left_out import MISSING_VALUE
 from ..resampling.result import TestResult
 from .data import design, id_columns, listed, open_table, reading_notes, variables
 from .report import Report, fields_of, show
@@ -35,8 +37,17 @@ def _explained(result: TestResult, names: list[str]) -> str:
     )
 
 
+def _left_out(result: TestResult) -> list[str]:
+    return [f"Left out {rows} rows: {reason}." for reason, rows in result.left_out.items()]
+
+
 def _test_options(options: SimpleNamespace) -> dict[str, Any]:
-    return {"statistic": options.statistic, "n_resamples": options.resamples, "rng": options.seed}
+    return {
+        "statistic": options.statistic,
+        "alternative": options.alternative,
+        "n_resamples": options.resamples,
+        "rng": options.seed,
+    }
 
 
 def _test_fields(result: TestResult, dropped: int, notes: list[str]) -> dict[str, Any]:
@@ -53,16 +64,18 @@ def two_sample(options: SimpleNamespace) -> Report:
     )
     sizes = {label: len(groups[label]) for label in (sorted(groups) if options.by else groups)}
     subject = listed(f"{label} ({size} rows)" for label, size in sizes.items())
-    finding = (
-        f"{subject} differ in {listed(names)}"
-        if result.pvalue <= options.alpha
-        else f"There is no evidence that {subject} differ in {listed(names)}"
-    )
+    finding = f"{subject} differ in {listed(names)}"
+    if size := {"greater": "larger", "less": "smaller"}.get(options.alternative):
+        first, second = (f"{label} ({sizes[label]} rows)" for label in groups)
+        finding = f"{listed(names)} tends to be {size} in {first} than in {second}"
+    if result.pvalue > options.alpha:
+        finding = f"There is no evidence that {finding}"
     finding += ", taken together" * (len(names) > 1) + f", given {listed(given)}" * bool(given)
     paragraphs = [
         f"{finding} ({_figures(result, options.seed)}).",
         _explained(result, ["the groups", listed(names)]),
         *notes,
+        *_left_out(result),
     ]
     fields = _test_fields(result, dropped, notes)
     fields |= {"compared": names, "given": given, "left_out": unfit, "groups": sizes}
@@ -89,7 +102,10 @@ def independence(options: SimpleNamespace) -> Report:
     subject = " and ".join(
         names[0] if len(names) == 1 else f"({', '.join(names)})" for names in (xs, ys)
     )
-    claim = f"{subject} are dependent{f' given {listed(zs)}' * bool(zs)}"
+    claim = f"{subject} are dependent"
+    if trend := {"greater": "rises", "less": "falls"}.get(options.alternative):
+        claim = f"{listed(ys)} {trend} with {listed(xs)}"
+    claim += f" given {listed(zs)}" * bool(zs)
     if result.pvalue > options.alpha:
         claim = f"There is no evidence that {claim}"
     paragraphs = [
@@ -97,6 +113,7 @@ def independence(options: SimpleNamespace) -> Report:
         _explained(result, [listed(xs), listed(ys)]),
         f"Their {'conditional ' * bool(zs)}mutual information is {max(information, 0):.3f} nats.",
         rows.note,
+        *_left_out(result),
     ]
     fields = _test_fields(result, rows.dropped, rows.notes)
     return Report(paragraphs, fields | {"mutual_information": information}, result)
@@ -125,6 +142,8 @@ def screen(options: SimpleNamespace) -> Report:
         rng=options.seed,
     )
     tested = result[result["statistic"].notna()]
+    how = tested["note"].str.replace(r"(; )?left out .*", "", regex=True)
+    reasons = set(re.findall(r"rows? \(([^)]*)\)", " ".join(tested["note"])))
     incomplete = len(frame) - len(frame.dropna())
     gaps, notes = listed(frame.columns[frame.isna().any()]), reading_notes(table)
     paragraphs = [
@@ -137,10 +156,8 @@ def screen(options: SimpleNamespace) -> Report:
         "\n" + show(tested.iloc[:_MOST_LINES, :8]) if len(tested) else "",
         f"... and {len(tested) - _MOST_LINES} more; --json gives all."
         * (len(tested) > _MOST_LINES),
-        *(
-            f"Approximate p-values: {note}."
-            for note in result["note"][result["approximate"]].unique()
-        ),
+        *(f"Approximate p-values: {note}." for note in how[tested["approximate"]].unique()),
+        *(f"Some pairs left out rows: {reason}." for reason in sorted(reasons - {MISSING_VALUE})),
         *(f"Not tested: {note}" for note in result["note"][result["statistic"].isna()].unique()),
         *(f"Not tested: {note}" for note in unread.values()),
     ]

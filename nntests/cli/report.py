@@ -27,6 +27,7 @@ _FLAGS = {
     "pass scipy.stats.multivariate_normal": "pass --family normal",
     "; for given shares of categories, pass a function sampler(size, rng)": "; choose another --x",
     "n_resamples": "--resamples",
+    "alternative=": "--alternative ",
     ", or pass a function of x and y": "",
 }
 
@@ -42,7 +43,8 @@ class Report(NamedTuple):
 def fields_of(result: Any) -> dict[str, Any]:
     """All but a test's residuals, which are as long as the data."""
     names = (field.name for field in dataclasses.fields(result) if field.name != "residuals")
-    return {name: getattr(result, name) for name in names}
+    # In the JSON of two-sample, left_out lists columns.
+    return {name.replace("left_out", "rows_left_out"): getattr(result, name) for name in names}
 
 
 def show(table: pd.DataFrame) -> str:

@@ -39,6 +39,7 @@ def power(options: SimpleNamespace) -> Report:
         dimension=_split("--dimension", options.dimension, int),
         effect=_split("--effect", options.effect, float),
         null=options.null,
+        alternative=options.alternative,
         runs=options.runs,
         alpha=options.alpha,
         n_resamples=options.resamples,

@@ -27,8 +27,9 @@ class Fit(NamedTuple):
     """`residuals` are those of the standardised target, and are zero if it is determined.
 
     `relevance` has the evidence for each confounder. `added` counts the functions that were
-    selected, `gentle` those of them that are low-degree curves in one column, and `nonlinear` is the variance that they explain over the variance that is left.
-    Clusters make those functions noisier by the factor `design_effect`.
+    selected, and `gentle` those that are low-degree curves in one column. `nonlinear` is the
+    variance that they explain over the variance that is left. Clusters make them noisier by the
+    factor `design_effect`.
     """
 
     basis: Basis

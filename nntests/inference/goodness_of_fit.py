@@ -14,6 +14,8 @@ from ..inputs.ties import tied_columns
 from ..kernels.threads import running
 from ..resampling.engine import check_resamples
 from ..statistics.lookup import StatisticLike, two_sample_statistic
+from ..statistics.tails import SIGNS, Alternative, check_alternative
+from .conditional import Conditional
 from .families.bootstrap import GoodnessOfFitResult, bootstrap_test
 from .families.family import is_family
 from .families.prefitted import fitted_family
@@ -33,6 +35,7 @@ def goodness_of_fit_test(
     *,
     known_params: Mapping[str, float] | None = None,
     statistic: StatisticLike = "auto",
+    alternative: Alternative = None,
     n_resamples: int = 999,
     rng: Seed = None,
     nan_policy: NanPolicy = "raise",
@@ -55,15 +58,20 @@ def goodness_of_fit_test(
     their family instead. The other options are those of `two_sample_test`.
     """
     check_resamples(n_resamples)
+    check_alternative(alternative)
     generator = np.random.default_rng(rng)
     (sample,) = paired(nan_policy, x=x)
     # A stream of its own: x itself may have been drawn with the seed that was passed here.
     source = np.random.default_rng(generator.integers(2**62))
     default = isinstance(statistic, str) and statistic.lower() == "auto"
-    if default and not known_params and (fitted := fitted_family(distribution, sample)):
+    if (
+        default
+        and not (known_params or SIGNS[alternative])
+        and (fitted := fitted_family(distribution, sample))
+    ):
         distribution, known_params = fitted
     if is_family(distribution) or distribution is stats.multivariate_normal:
-        _check_family_options(None if default else statistic, known_params)
+        _check_family_options(None if default else statistic, alternative, known_params)
         with running(n_jobs, progress):
             return bootstrap_test(sample, distribution, known_params or {}, n_resamples, source)
     if known_params:
@@ -71,7 +79,9 @@ def goodness_of_fit_test(
             "known_params goes with a family, such as scipy.stats.gamma, but distribution has its "
             "parameters already; leave out one or the other."
         )
-    procedure = Procedure(two_sample_statistic(statistic), None, n_resamples, nan_policy, scale)
+    procedure = Procedure(
+        two_sample_statistic(statistic, alternative), None, n_resamples, nan_policy, scale
+    )
     draws = _draw(distribution, max(_FEWEST_DRAWS, _DRAWS_PER_ROW * len(sample)), source)
     variable, sizes = pooled(nan_policy, x=x, distribution=draws)
     # Draws are rounded as x was, or its ties would count against it.
@@ -79,13 +89,20 @@ def goodness_of_fit_test(
     origin = np.quantile(variable.values[: len(sample)], 0.5, axis=0, method="lower")
     values = rounded(variable.values, origin, steps)
     with running(n_jobs, progress):
-        result = procedure.compare(
-            replace(variable, values=values), sizes, generator, "goodness of fit"
+        result = Conditional(procedure).compare(
+            replace(variable, values=values), sizes, None, generator, "goodness of fit"
         )
     return replace(GoodnessOfFitResult(**vars(result)), n=len(sample), exact=not steps.any())
 
 
-def _check_family_options(statistic: StatisticLike | None, known_params: Any) -> None:
+def _check_family_options(
+    statistic: StatisticLike | None, alternative: Alternative, known_params: Any
+) -> None:
+    if SIGNS[alternative]:
+        raise ValueError(
+            f"alternative={alternative!r} asks on which side of one distribution x lies, but a "
+            "family is fitted to x; leave alternative out, or give the parameters."
+        )
     if not isinstance(known_params, Mapping | None):
         raise TypeError(
             f'known_params must map names to values, as {{"loc": 0}} does, not {known_params!r}.'

@@ -19,10 +19,10 @@ def null(result: TestResult, ax: Axes) -> None:
     # A null that is narrow beside the observed value still needs bars wide enough to see.
     width = max(np.ptp(values) / 30, span / 120)
     edges = values.min() + width * np.arange(-0.5, np.ptp(values) / width + 1)
-    label = f"{len(values):,} arrangements" if result.exact else "under the null"
+    label = f"{len(values):,} arrangements" if result.rearranged else "under the null"
     ax.hist(values, edges.tolist(), color=QUIET, label=label)
     ax.axvline(result.statistic, color=MARKED, label=f"observed, p = {result.pvalue:.3g}")
-    ax.set(xlabel="statistic", ylabel="arrangements" if result.exact else "count")
+    ax.set(xlabel="statistic", ylabel="arrangements" if result.rearranged else "count")
     ax.legend(fontsize="small")
     title(ax, result.method)
 
