@@ -112,6 +112,7 @@ def flat(value, path):
     if dataclasses.is_dataclass(value):
         value = vars(value)
     if isinstance(value, pd.DataFrame):
+        value = value.drop(columns="seconds", errors="ignore")
         rows = value if value.index.name == "component" else value.reset_index()
         value = {name: row.tolist() for name, row in rows.iterrows()}
     if isinstance(value, list | tuple | np.ndarray | pd.Series):

@@ -24,13 +24,19 @@ from .inference.families.bootstrap import GoodnessOfFitResult as GoodnessOfFitRe
 from .inference.goodness_of_fit import goodness_of_fit_test as goodness_of_fit_test
 from .inference.permutation_tests import independence_test as independence_test
 from .inference.permutation_tests import two_sample_test as two_sample_test
+from .inputs.points import Points as Points
 from .resampling.designs import Clusters as Clusters
 from .resampling.designs import Serial as Serial
 from .resampling.designs import Within as Within
+from .resampling.result import ConfidenceInterval as ConfidenceInterval
 from .resampling.result import TestResult as TestResult
 from .resampling.serial import SerialDependenceWarning as SerialDependenceWarning
+from .statistics.contract import Capabilities as Capabilities
 from .statistics.contract import Component as Component
 from .statistics.contract import Prepared as Prepared
+from .statistics.contract import Statistic as Statistic
+from .statistics.data import Pair as Pair
+from .statistics.data import Samples as Samples
 from .statistics.hsic import HSIC as HSIC
 from .statistics.hsic import DistanceCovariance as DistanceCovariance
 from .statistics.kl import KL as KL
@@ -38,6 +44,7 @@ from .statistics.mi import KSG as KSG
 from .statistics.mi import MI as MI
 from .statistics.mmd import MMD as MMD
 from .statistics.mmd import Energy as Energy
+from .statistics.multiscale.statistic import Multiscale as Multiscale
 from .statistics.strength import Capacity as Capacity
 from .statistics.strength import UniformMI as UniformMI
 from .studies.catalogue import scenarios as scenarios
@@ -47,3 +54,5 @@ from .studies.power import power as power
 from .studies.sample_size import SampleSize as SampleSize
 from .studies.sample_size import sample_size as sample_size
 from .studies.scenario import Scenario as Scenario
+
+__version__: str

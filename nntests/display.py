@@ -22,13 +22,13 @@ def _draw(result: Any, ax: "Axes | None", kind: str | None) -> "Axes":
         return importlib.import_module("nntests.plots").draw(result, ax, kind)
 
 
-def warn_caller(message: str, category: type[Warning] = UserWarning) -> None:
+def warn_caller(message: str | Warning) -> None:
     """Warn at the user's own line, however deep in the package this is called."""
     package = str(Path(__file__).parent)
     frame, depth = inspect.currentframe(), 1
     while frame and frame.f_code.co_filename.startswith(package):
         frame, depth = frame.f_back, depth + 1
-    warnings.warn(message, category, stacklevel=depth)
+    warnings.warn(message, stacklevel=depth)
 
 
 def fields_table(result: Any, *names: str) -> pd.DataFrame:

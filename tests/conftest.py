@@ -5,9 +5,9 @@ import pytest
 from hypothesis import settings
 from scipy import stats
 
-from nntests.inputs import door
+from nntests.inputs import variables
 from nntests.inputs.points import locate
-from nntests.inputs.problems import Pair, Samples
+from nntests.statistics.data import Pair, Samples
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("quick")
@@ -35,11 +35,11 @@ def assert_level(pvalues):
 
 
 def unscaled_samples(x, y):
-    variable, sizes = door.pooled("raise", x=x, y=y)
+    variable, sizes = variables.pooled("raise", x=x, y=y)
     return Samples(variable, locate(variable, False), sizes, tie_seed=7)
 
 
 def unscaled_pair(x, y, given=None):
-    x, y = door.paired("raise", x=x, y=y)
-    z = None if given is None else locate(door.paired("raise", z=given)[0], False)
+    x, y = variables.paired("raise", x=x, y=y)
+    z = None if given is None else locate(variables.paired("raise", z=given)[0], False)
     return Pair(x, y, locate(x, False), locate(y, False), tie_seed=7, given=z)

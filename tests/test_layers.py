@@ -1,12 +1,16 @@
 """Imports point one way, as docs/architecture.md says."""
 
 import ast
+from collections import Counter
 from importlib.util import resolve_name
 
 from conftest import ROOT
 
 LAYERS = [
-    {"display", "extras", "inputs", "kernels"},
+    {"display", "extras", "inputs", "parallel"},
+    {"kernels"},
+    {"numerics"},
+    {"estimators"},
     {"statistics"},
     {"resampling"},
     {"conditioning"},
@@ -20,7 +24,7 @@ HEIGHT = {name: height for height, layer in enumerate(LAYERS) for name in layer}
 
 def imports():
     """(importing part, imported module), with names inside the package made relative to it."""
-    for path in (ROOT / "nntests").rglob("[!_]*.py"):
+    for path in (ROOT / "nntests").rglob("*.py"):
         parts = path.relative_to(ROOT).with_suffix("").parts
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Import):
@@ -36,16 +40,16 @@ def test_no_layer_imports_from_above():
     assert [(part, used) for part, used in inner if HEIGHT[used] > HEIGHT[part]] == []
 
 
-def test_only_the_lower_layers_call_kernels():
-    callers = {
-        part
-        for part, name in imports()
-        if name.startswith(".kernels") and name != ".kernels.threads"
-    }
-    assert callers == {"kernels", "statistics", "resampling", "conditioning"}
+def test_the_upper_layers_call_no_kernels():
+    callers = {part for part, name in imports() if name.startswith(".kernels")}
+    assert max(HEIGHT[part] for part in callers) < HEIGHT["inference"]
 
 
-def test_statistics_and_kernels_know_nothing_of_pandas():
-    assert {part for part, name in imports() if name == "pandas"}.isdisjoint(
-        {"statistics", "kernels"}
-    )
+def test_the_numerical_layers_know_nothing_of_pandas():
+    users = {part for part, name in imports() if name == "pandas"}
+    assert users.isdisjoint({"kernels", "numerics", "estimators", "statistics"})
+
+
+def test_no_folder_is_crowded():
+    files = [*(ROOT / "nntests").rglob("[!_]*.py"), *(ROOT / "tests").rglob("*.py")]
+    assert max(Counter(path.parent for path in files).values()) <= 15

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..conditioning.cache import FitCache
 from ..extras import needs_extra
-from ..inference.permutation_tests import independence_test
+from .search import SearchTest
 
 with needs_extra("causal-learn", "This adapter"):
     from causallearn.utils.cit import CIT_Base, register_ci_test
@@ -27,7 +26,8 @@ class NNTest(CIT_Base):
         categorical: The positions of columns whose numbers are only labels.
         rng: An integer seed. A test's result does not depend on the order of the search.
         learner: For the tests that have confounders, as in `independence_test`.
-        options: For `independence_test`, such as `permute` or `n_resamples`.
+        options: For `independence_test`, such as `permute` or `n_resamples`. A `statistic` serves
+            wherever it is valid, and the default where the confounders are continuous.
     """
 
     def __init__(
@@ -44,8 +44,7 @@ class NNTest(CIT_Base):
             NNTESTS, repr((list(categorical), rng, learner, options))
         )
         self._table = pd.DataFrame(data).astype(dict.fromkeys(categorical, "category"))
-        self._options = {"nan_policy": "omit", "extrapolate": True, **options}
-        self._seed, self._learner, self._fits = rng, learner, FitCache()
+        self._seed, self._test = rng, SearchTest(learner, **{"nan_policy": "omit", **options})
 
     def __call__(self, X: int, Y: int, condition_set: Sequence[int] | None = None) -> float:
         xs, ys, given, key = self.get_formatted_XYZ_and_cachekey(X, Y, condition_set)
@@ -58,11 +57,8 @@ class NNTest(CIT_Base):
         return self.pvalue_cache[key]
 
     def _pvalue(self, xs: list[int], ys: list[int], given: list[int]) -> float:
-        condition = {"given": self._table[given], "learner": self._learner} if given else {}
-        rng = np.random.default_rng([self._seed, *xs, *ys, *given])
-        with self._fits.active():
-            x, y = self._table[xs], self._table[ys]
-            return independence_test(x, y, **condition, rng=rng, **self._options).pvalue
+        x, y, z = self._table[xs], self._table[ys], self._table[given] if given else None
+        return self._test(x, y, z, rng=np.random.default_rng([self._seed, *xs, *ys, *given])).pvalue
 
 
 register_ci_test(NNTESTS, NNTest)

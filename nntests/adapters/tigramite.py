@@ -7,15 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..conditioning.cache import FitCache
 from ..conditioning.regression import akaike_criterion
 from ..extras import needs_extra
 from ..inference.estimates import mutual_information
-from ..inference.permutation_tests import independence_test
-from ..inputs.door import Origin, paired
+from ..inputs.variables import Origin, paired
 from ..resampling.designs import Design, Serial, on_subsets
 from ..resampling.serial import SerialDependenceWarning
 from ..statistics.lookup import StatisticLike
+from .search import SearchTest
 
 with needs_extra("tigramite", "This adapter"):
     from tigramite.independence_tests.independence_tests_base import CondIndTest
@@ -29,7 +28,7 @@ class NNTest(CondIndTest):
     categories.
 
     Args:
-        statistic: As in `independence_test`.
+        statistic: Serves wherever it is valid, and the default where confounders are continuous.
         permute: `Within`, `Clusters` or `Serial`. Ids have one value for each time step of the
             data, with several data sets stacked in order.
         sig_samples: The number of permutations.
@@ -54,7 +53,7 @@ class NNTest(CondIndTest):
         if sig_blocklength is not None and permute is not None:
             raise ValueError("sig_blocklength and permute both say how rows move; pass only one.")
         self._permute = permute if sig_blocklength is None else Serial(sig_blocklength)
-        self._statistic, self._learner, self._fits = statistic, learner, FitCache()
+        self._test = SearchTest(learner, statistic=statistic, n_resamples=sig_samples)
         options = {"significance": "shuffle_test", "sig_blocklength": sig_blocklength, **options}
         super().__init__(**options, sig_samples=sig_samples)
 
@@ -73,17 +72,8 @@ class NNTest(CondIndTest):
     ) -> Any:
         variables = _variables(array, xyz, data_type)
         # PCMCI deals with autocorrelation itself, by conditioning on both variables' pasts.
-        quiet = warnings.catch_warnings(action="ignore", category=SerialDependenceWarning)
-        with quiet, self._fits.active():
-            result = independence_test(
-                **variables,
-                learner=None if variables["given"] is None else self._learner,
-                statistic=self._statistic,
-                permute=self._design(),
-                n_resamples=self.sig_samples,
-                extrapolate=True,
-                rng=self.random_state,
-            )
+        with warnings.catch_warnings(action="ignore", category=SerialDependenceWarning):
+            result = self._test(**variables, permute=self._design(), rng=self.random_state)
         return (result.pvalue, result.null_distribution) if return_null_dist else result.pvalue
 
     def get_model_selection_criterion(

@@ -10,19 +10,19 @@ from ..display import Shown, fields_table
 from ..inference.missing import propagates
 from ..inference.permutation_tests import Seed
 from ..inference.procedure import Procedure
-from ..inputs.door import NanPolicy, Variable, pooled
 from ..inputs.points import locate
-from ..inputs.problems import Samples
-from ..kernels.threads import running
+from ..inputs.variables import NanPolicy, Variable, pooled
+from ..parallel.threads import running
 from ..resampling.designs import Design, Plan
 from ..resampling.engine import evaluate_arrangements, permutation_test
 from ..resampling.left_out import LeftOut
 from ..resampling.result import TestResult
 from ..statistics import relations
 from ..statistics.contract import side_by_side
-from ..statistics.default import Auto
+from ..statistics.data import Samples
+from ..statistics.multiscale.statistic import Multiscale
 from ..statistics.witness import Witness
-from .family import FULL_STAGE, Family, Workers, seeded
+from .multiple_tests import FULL_STAGE, MultipleTests, Workers, seeded
 
 MOST_COLUMNS = 5000
 # Beside the default statistic, whose weights add up to about 100.
@@ -85,14 +85,14 @@ def explain_difference(
     columns does, as after a bad join. `correction` and `alpha` apply over the columns, as in
     `screen`. The other options are those of `two_sample_test`.
     """
-    family, generator = Family(correction, alpha), np.random.default_rng(rng)
+    family, generator = MultipleTests(correction, alpha), np.random.default_rng(rng)
     variable, sizes = pooled(nan_policy, x=x, y=y)
     if len(variable.names) > MOST_COLUMNS:
         raise ValueError(
             f"explain_difference takes at most {MOST_COLUMNS:,} columns, "
             f"not {len(variable.names):,}."
         )
-    procedure = Procedure(Auto(), permute, FULL_STAGE, nan_policy)
+    procedure = Procedure(Multiscale(), permute, FULL_STAGE, nan_policy)
     with running(n_jobs, progress):
         samples, plan = procedure.arrange_samples(variable, sizes, generator)
         varying = np.flatnonzero(np.ptp(samples.raw.values, axis=0) > 0)
@@ -144,7 +144,7 @@ class _Study:
         return seeded(run, self.procedure, int(self.rng.integers(2**62)), *data, self.plan)
 
     def overall(self) -> float:
-        parts = [Auto().prepare(self.samples)]
+        parts = [Multiscale().prepare(self.samples)]
         if self.count > 1:
             parts.append(
                 relations.any_relation(self.samples, self.curves, self.partners, _RELATIONS_WEIGHT)
@@ -152,11 +152,11 @@ class _Study:
         scheme = self.plan.scheme
         return permutation_test(side_by_side(parts), scheme, FULL_STAGE, self.rng, "").pvalue
 
-    def columns(self, family: Family, workers: Workers) -> pd.DataFrame:
+    def columns(self, family: MultipleTests, workers: Workers) -> pd.DataFrame:
         ways = 1 + (self.count > 1)
         each_way = replace(family, alpha=family.alpha / ways)
         tests = [self._test(_run, self._only([position])) for position in range(self.count)]
-        alone = each_way.settle_each(tests, workers)
+        alone = each_way.run_separately(tests, workers)
         differs_alone = each_way.adjusted(alone["pvalue"].to_numpy()) <= each_way.alpha
         jointly, change, partner = alone.assign(pvalue=np.nan), np.zeros(self.count), None
         if self.count > 1:
@@ -166,7 +166,7 @@ class _Study:
                 self._test(_run_relations, curves, [position, *others], self.samples)
                 for position, others in enumerate(self.partners)
             ]
-            jointly = each_way.settle_each(tests, workers)
+            jointly = each_way.run_separately(tests, workers)
             changes = relations.partner_changes(curves, self.partners, self.samples.labels)
             change, best = changes.sum(axis=1), changes.argmax(axis=1)
             partner = [

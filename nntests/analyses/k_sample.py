@@ -15,19 +15,20 @@ from ..inference.missing import propagates
 from ..inference.permutation_tests import Seed
 from ..inference.procedure import Procedure
 from ..inputs.confounded import pooled_with_given
-from ..inputs.door import NanPolicy, Variable
-from ..inputs.problems import sample_labels
-from ..kernels.threads import running
+from ..inputs.variables import NanPolicy, Variable
+from ..numerics.features import MOST_LEVELS
+from ..parallel.threads import running
 from ..resampling.designs import Design, on_subsets
 from ..resampling.left_out import MISSING_GROUP, tally
 from ..resampling.result import TestResult
-from ..statistics.features import MOST_LEVELS
-from ..statistics.lookup import TWO_SAMPLE, StatisticLike, two_sample_statistic
-from ..statistics.several import for_samples
-from ..statistics.tails import Alternative
-from .family import Family, Workers, seeded
+from ..statistics.alternatives import Alternative
+from ..statistics.contract import capabilities
+from ..statistics.data import sample_labels
+from ..statistics.k_samples import for_samples
+from ..statistics.lookup import StatisticLike, find_statistic
+from .multiple_tests import MultipleTests, Workers, seeded
 
-_PAIR_COLUMNS = ["first", "second", "pvalue", "adjusted_pvalue", "reject", "approximate", "note"]
+_PAIR_COLUMNS = ["x", "y", "pvalue", "adjusted_pvalue", "reject", "approximate", "note"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,7 +36,7 @@ class KSampleResult(TestResult):
     """A `TestResult` for all the samples at once, and a test of each pair of them.
 
     Attributes:
-        pairs: The `first` and `second` sample, their `pvalue`, its `adjusted_pvalue`, and whether
+        pairs: The samples `x` and `y`, their `pvalue`, its `adjusted_pvalue`, and whether
             to `reject`. The chance of any false rejection is at most alpha.
     """
 
@@ -70,8 +71,8 @@ def k_sample_test(
     a dict or `groupby` with their names. A one-sided `alternative` needs two samples or a function
     of `*samples`. The other options are those of `two_sample_test`.
     """
-    named, family = _named(samples), Family("holm", alpha)
-    names, chosen = list(named), two_sample_statistic(statistic, alternative)
+    named, family = _named(samples), MultipleTests("holm", alpha)
+    names, chosen = list(named), find_statistic(statistic, "two-sample", alternative)
     procedure = Procedure(
         for_samples(chosen, names, alternative), permute, n_resamples, nan_policy, scale
     )
@@ -92,15 +93,14 @@ def k_sample_test(
             data = variable.rows(rows), tuple(sizes[sample] for sample in pair)
             rest = confounders and confounders.rows(rows), learner
             tests.append(seeded(_compare, alone, int(generator.integers(2**62)), *data, *rest))
-        # Nothing says that a user's statistic is safe to call from several threads.
-        threads = n_jobs if type(chosen) in TWO_SAMPLE.values() else 1
-        table = family.settle_each(tests, Workers(threads, progress, brief=True))
+        threads = n_jobs if capabilities(chosen).threads else 1
+        table = family.run_separately(tests, Workers(threads, progress, brief=True))
     # Once the samples differ at all, at most C(k - 1, 2) pairs can be equal (Shaffer, 1986).
     pvalues, most_equal = table["pvalue"].to_numpy(), max(1, math.comb(len(names) - 1, 2))
     adjusted = np.minimum(family.adjusted(pvalues), most_equal * pvalues).clip(min=overall.pvalue)
     table = table.assign(
-        first=[names[first] for first, _ in pairs],
-        second=[names[second] for _, second in pairs],
+        x=[names[first] for first, _ in pairs],
+        y=[names[second] for _, second in pairs],
         adjusted_pvalue=adjusted,
         reject=adjusted <= alpha,
     )

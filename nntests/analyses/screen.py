@@ -11,21 +11,32 @@ import pandas as pd
 
 from ..conditioning.cache import FitCache
 from ..display import Table
+from ..estimators.information import ksg_information
 from ..inference.conditional import Conditional
 from ..inference.permutation_tests import Seed
 from ..inference.procedure import Procedure
-from ..inputs.door import Origin, Variable
 from ..inputs.frames import read
 from ..inputs.points import Points, locate
 from ..inputs.table import read_or_explain, split_off, with_gaps
-from ..kernels.threads import spans
+from ..inputs.variables import Origin, Variable
+from ..parallel.threads import spans
 from ..resampling.designs import Design, on_subsets
 from ..resampling.left_out import MISSING_VALUE, in_words, tally
 from ..resampling.result import TestResult
 from ..resampling.serial import warn_if_columns_are_serial
-from ..statistics.default import MOST_ROWS, Auto
-from ..statistics.estimators import ksg_information
-from .family import EXTRAPOLATED, FULL_STAGE, Family, Test, Trial, Workers, joined, seeded
+from ..statistics.contract import capabilities
+from ..statistics.lookup import StatisticLike, find_statistic
+from ..statistics.multiscale.statistic import MOST_ROWS
+from .multiple_tests import (
+    EXTRAPOLATED,
+    FULL_STAGE,
+    MultipleTests,
+    Test,
+    Trial,
+    Workers,
+    joined,
+    seeded,
+)
 from .shared_null import Ranked, SharedPair, shared_trials
 
 MOST_PAIRS = 2_000_000
@@ -54,6 +65,7 @@ def screen(
     target: Any = None,
     given: Any = None,
     learner: Any = None,
+    statistic: StatisticLike = "auto",
     correction: str | None = "fdr_bh",
     alpha: float = 0.05,
     extrapolate: bool = False,
@@ -72,6 +84,8 @@ def screen(
         target: A column's name, several names, or data for the same rows.
         given: Confounders, named or passed in the same ways.
         learner: A scikit-learn regressor that helps to adjust for `given`.
+        statistic: As in `independence_test`. Only the default shares one null between pairs, so
+            the others are much slower.
         correction: A method of statsmodels' `multipletests`, such as "holm", or None.
         alpha: The false discovery rate, or the family-wise error, to hold.
         extrapolate: Whether to estimate how small a p-value is that no permutation reached, even
@@ -87,8 +101,9 @@ def screen(
         why, which rows were left out, or why the pair was not tested. An untested pair does not
         count in the correction.
     """
-    family, table = Family(correction, alpha), read("frame", frame)
-    test = Conditional.checked(Procedure(Auto(), None, FULL_STAGE, "omit"), given, learner)
+    family, table = MultipleTests(correction, alpha), read("frame", frame)
+    chosen = find_statistic(statistic, "independence")
+    test = Conditional.checked(Procedure(chosen, None, FULL_STAGE, "omit"), given, learner)
     if not table.frame.columns.is_unique:
         repeated = table.frame.columns[table.frame.columns.duplicated()].tolist()[0]
         raise ValueError(f"frame has several columns named {repeated!r}; rename them.")
@@ -102,7 +117,10 @@ def screen(
     pairs = _pairs(table.frame, targets)
     if permute is None:
         _warn_if_serial(pairs, condition)
-    workers = Workers(n_jobs, progress, brief=len(pairs) < _BRIEF_PAIRS)
+    brief = len(pairs) < _BRIEF_PAIRS  # Brief work runs on threads.
+    workers = Workers(
+        1 if brief and not capabilities(chosen).threads else n_jobs, progress, brief=brief
+    )
     jobs = [(pairs[part], condition) for part in spans(len(pairs), _PAIRS_PER_JOB)]
     result = pd.DataFrame(
         [row for part in workers.run(_describe, jobs, "estimates") for row in part],
@@ -111,7 +129,7 @@ def screen(
     places = np.flatnonzero(result["note"] == "")
     design_for = on_subsets(permute, (origin,), "omit")
     tests = _Tests([pairs[place] for place in places], condition, design_for, test)
-    tested = tests.settle(family, workers, np.random.default_rng(rng), permute, extrapolate)
+    tested = tests.run_stages(family, workers, np.random.default_rng(rng), permute, extrapolate)
     return _assembled(pairs, result, tested.set_axis(places), family, len(table.frame))
 
 
@@ -186,16 +204,18 @@ class _Tests:
     design_for: Callable[[np.ndarray], Design | None]
     test: Conditional
 
-    def settle(
+    def run_stages(
         self,
-        family: Family,
+        family: MultipleTests,
         workers: Workers,
         rng: np.random.Generator,
         permute: Design | None,
         extrapolate: bool,
     ) -> pd.DataFrame:
         seed, *seeds = rng.integers(2**62, size=len(self.pairs) + 1).tolist()
-        shared = self._sharing(rng) if self.condition is None and permute is None else {}
+        plain = self.condition is None and permute is None
+        shares = plain and capabilities(self.test.procedure.statistic).shared_null
+        shared = self._sharing(rng) if shares else {}
         fits = FitCache()
 
         def alone(place: int, test: Conditional = self.test) -> Test:
@@ -206,11 +226,15 @@ class _Tests:
         def stage(chosen: np.ndarray, resamples: int) -> list[Trial]:
             together = [shared[place] for place in chosen if place in shared]
             apart = [alone(place) for place in chosen if place not in shared]
-            first = iter(shared_trials(together, resamples, seed, workers))
+            first = iter(
+                shared_trials(self.test.procedure.statistic, together, resamples, seed, workers)
+            )
             second = iter(workers.trials(apart, resamples))
             return [next(first if place in shared else second) for place in chosen]
 
-        table = family.settle(stage, np.array([p not in shared for p in range(len(self.pairs))]))
+        table = family.run_stages(
+            stage, np.array([p not in shared for p in range(len(self.pairs))])
+        )
         wanted = extrapolate | (family.adjusted(table["pvalue"].to_numpy()) > family.alpha)
         places = np.flatnonzero(table["at_floor"] & wanted).tolist()
         finer = [alone(place, replace(self.test, extrapolate=True)) for place in places]
@@ -236,7 +260,7 @@ def _assembled(
     pairs: list[tuple[_Column, _Column]],
     result: pd.DataFrame,
     tested: pd.DataFrame,
-    family: Family,
+    family: MultipleTests,
     rows: int,
 ) -> ScreenTable:
     adjusted = pd.Series(family.adjusted(tested["pvalue"].to_numpy()), tested.index)

@@ -12,16 +12,17 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import ndtri
 
-from ..inputs.door import Variable
 from ..inputs.points import locate
-from ..inputs.problems import Pair
 from ..inputs.ties import FEW_LEVELS
-from ..kernels.threads import spans
+from ..inputs.variables import Variable
+from ..parallel.threads import spans
 from ..resampling.combine import fitted_combiner
-from ..resampling.engine import batch_size, count_hits, random_batches
+from ..resampling.engine import batch_size, random_batches
+from ..resampling.pvalues import count_hits
 from ..resampling.schemes import Shuffle
-from ..statistics.default import Auto
-from .family import Trial, Workers
+from ..statistics.contract import Statistic
+from ..statistics.data import Pair
+from .multiple_tests import Trial, Workers
 
 _PILOT = 511
 _PAIRS_PER_JOB = 2048
@@ -85,7 +86,7 @@ class SharedPair(NamedTuple):
 
 
 def shared_trials(
-    pairs: Sequence[SharedPair], resamples: int, seed: int, workers: Workers
+    statistic: Statistic, pairs: Sequence[SharedPair], resamples: int, seed: int, workers: Workers
 ) -> list[Trial]:
     groups = defaultdict(list)
     for place, pair in enumerate(pairs):
@@ -96,7 +97,7 @@ def shared_trials(
         for part in spans(len(places), _PAIRS_PER_JOB)
         for draws in spans(resamples, _DRAWS_PER_JOB)
     ]
-    jobs = [([pairs[place] for place in places], draws, seed) for places, draws in plan]
+    jobs = [(statistic, [pairs[place] for place in places], draws, seed) for places, draws in plan]
     hits, scores = np.zeros(len(pairs)), np.empty(len(pairs))
     outcomes = workers.run(_count_hits, jobs, f"shared nulls of {resamples:,}")
     for (places, _), (observed, found) in zip(plan, outcomes, strict=True):
@@ -108,11 +109,13 @@ def shared_trials(
     ]
 
 
-def _count_hits(job: tuple[list[SharedPair], slice, int]) -> tuple[np.ndarray, np.ndarray]:
+def _count_hits(
+    job: tuple[Statistic, list[SharedPair], slice, int],
+) -> tuple[np.ndarray, np.ndarray]:
     """The pairs' scores, and how many of this job's random arrangements score as high."""
-    pairs, draws, seed = job
+    statistic, pairs, draws, seed = job
     x, y = (shape.sorted_column() for shape in pairs[0].shapes)
-    prepared = Auto().prepare(Pair(x, y, locate(x, True), locate(y, True), seed))
+    prepared = statistic.prepare(Pair(x, y, locate(x, True), locate(y, True), seed))
     scheme, step = Shuffle(np.zeros(len(x))), batch_size(len(x))
 
     def random_values(count: int, *stream: int) -> np.ndarray:

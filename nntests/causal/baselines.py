@@ -8,13 +8,13 @@ import numpy as np
 from scipy import ndimage, optimize
 from scipy.special import rel_entr
 
+from ..estimators.strength import check_max_variance
+from ..estimators.weights import MaxVariance
 from ..inference.missing import propagates
 from ..inputs.checks import check_counts, check_shares
-from ..inputs.door import NanPolicy, Variable, paired
 from ..inputs.frames import read
 from ..inputs.points import tame_reach
-from ..statistics.strength import check_max_variance
-from ..statistics.weights import MaxVariance
+from ..inputs.variables import NanPolicy, Variable, paired
 
 _MOST_BINS = 2048
 _TOLERANCE = 1e-5

@@ -11,12 +11,12 @@ import pandas as pd
 from statsmodels.stats.proportion import proportion_confint
 
 from ..display import Shown
-from ..inference.jobs import run_jobs
 from ..inference.permutation_tests import Seed
 from ..inputs.checks import check_counts
 from ..inputs.choices import by_name
-from ..inputs.door import paired
-from ..kernels.threads import serial_blas
+from ..inputs.variables import paired
+from ..parallel.jobs import run_jobs
+from ..parallel.threads import serial_blas
 from .direction import canonical_pair, check_method
 from .scores import score
 from .suites import KnownPair, find_pairs

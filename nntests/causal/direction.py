@@ -10,11 +10,11 @@ from ..display import Shown, fields_table
 from ..inference.missing import propagates
 from ..inference.permutation_tests import Seed, independence_test
 from ..inputs.checks import check_name
-from ..inputs.door import NanPolicy, Variable, paired
 from ..inputs.points import locate
 from ..inputs.ties import dequantise, rows_without_copies, tied_columns
-from ..kernels.threads import run_tasks, running, serial_blas
-from ..statistics.features import standardised
+from ..inputs.variables import NanPolicy, Variable, paired
+from ..numerics.features import standardised
+from ..parallel.threads import run_tasks, running, serial_blas
 from .irregular import find_outliers, is_coarse
 from .scores import METHODS, score
 
@@ -80,7 +80,7 @@ def causal_direction(
     y: Any,
     *,
     method: str = "auto",
-    rng: Seed = None,
+    rng: Seed = 0,
     nan_policy: NanPolicy = "raise",
     n_jobs: int | None = None,
     progress: bool | None = None,
@@ -97,8 +97,7 @@ def causal_direction(
         y: Another, paired with it.
         method: "auto", "lsnm" (location-scale noise), "anm" (additive noise), "reci", "igci", or
             a score of Gao et al. (2016): "umi", "capacity" or "entropy".
-        rng: Seeds the checks for dependence and symmetry. Without it they use a fixed seed; the
-            score never depends on it.
+        rng: Seeds the checks for dependence and symmetry. The score never depends on it.
         nan_policy: "raise" an error, "omit" incomplete rows, or "propagate" NaN.
         n_jobs: Threads; by default all cores.
         progress: Whether to show a bar; by default for long runs in a terminal or notebook.
@@ -107,7 +106,7 @@ def causal_direction(
     pair, recorded, sign, outliers, reason = canonical_pair(*paired(nan_policy, x=x, y=y))
     if reason:
         return Direction("undecided", 0.0, np.inf, _dependence(pair, 0), method, reason, outliers)
-    generator = np.random.default_rng(0 if rng is None else rng)
+    generator = np.random.default_rng(rng)
     # With x and y swapped in random rows, and alike in sign, neither can be the cause.
     aligned = pair * [[1], [np.sign(pair[0] @ pair[1]) or 1]]
     swaps = list(generator.random((_MIRRORS, pair.shape[1])) < 0.5)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import expit
 
-from ..statistics.features import standardised
+from ..numerics.features import standardised
 
 Pair = tuple[np.ndarray, np.ndarray]
 

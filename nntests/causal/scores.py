@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
+from ..estimators.entropy import conditional_entropy
+from ..estimators.information import ksg_information
+from ..estimators.strength import Link
+from ..estimators.weights import Inputs, target_weights
 from ..inputs.points import Points
-from ..statistics.estimators import conditional_entropy, ksg_information
-from ..statistics.features import normal_scores, rank_polynomials
-from ..statistics.regression import Smoother
-from ..statistics.strength import Link
-from ..statistics.weights import Inputs, target_weights
+from ..numerics.features import normal_scores, rank_polynomials
+from ..numerics.smoothing import Smoother
 
 _OUTLIER = 4
 _DEGREE = 4

@@ -9,15 +9,18 @@ import pandas as pd
 from scipy import stats
 
 from ..display import Shown, fields_table
+from ..estimators.strength import Link, check_max_variance
+from ..estimators.weights import Grid, Inputs, MaxVariance, target_weights
 from ..inference.families.family import is_discrete, is_family
 from ..inference.missing import propagates
 from ..inputs.checks import check_shares
-from ..inputs.door import NanPolicy, Variable, paired
 from ..inputs.points import locate
-from ..kernels.threads import run_tasks, running, serial_blas
-from ..statistics.scales import K
-from ..statistics.strength import Link, check_max_variance
-from ..statistics.weights import Grid, Inputs, MaxVariance, target_weights
+from ..inputs.variables import NanPolicy, Variable, paired
+from ..numerics.choice_of_k import K
+from ..parallel.threads import run_tasks, running, serial_blas
+from ..resampling.result import ConfidenceInterval
+from ..statistics.lookup import stands_for
+from ..statistics.strength import Capacity, UniformMI
 
 _HALF_SAMPLES = 12
 # For a bias that falls as the root of n.
@@ -40,7 +43,7 @@ class Strength(Shown):
 
     value: float
     weights: np.ndarray = field(repr=False)
-    confidence_interval: tuple[float, float] | None = None
+    confidence_interval: ConfidenceInterval | None = None
     x: pd.DataFrame = field(repr=False, default_factory=pd.DataFrame)
 
     def __float__(self) -> float:
@@ -54,6 +57,7 @@ class Strength(Shown):
         return cls(np.nan, np.empty(0))
 
 
+@stands_for(UniformMI)
 @propagates(Strength.undefined)
 def uniform_mutual_information(
     x: Any,
@@ -96,6 +100,7 @@ def uniform_mutual_information(
         return _estimate(measure, cause, effect, k, discrete, confidence_level)
 
 
+@stands_for(Capacity)
 @propagates(Strength.undefined)
 def capacity(
     x: Any,
@@ -150,7 +155,10 @@ def _estimate(
     cause, effect = locate(x, scale=True), locate(y, scale=True)
     if not (cause.dimension and effect.dimension):
         return Strength(
-            0.0, np.ones(len(x)), None if confidence_level is None else (0, 0), x.frame()
+            0.0,
+            np.ones(len(x)),
+            None if confidence_level is None else ConfidenceInterval(0, 0),
+            x.frame(),
         )
     link = Link.of(cause, effect, k, discrete)
 
@@ -171,7 +179,7 @@ def _estimate(
     reach = float(error * stats.t.ppf((1 + confidence_level) / 2, _HALF_SAMPLES))
     # The drift from half the rows to all of them shows the bias that is left, and its sign.
     drift = float(_DRIFTS_TO_COME * (value - np.mean([first, second])))
-    interval = value + min(drift, 0) - reach, value + max(drift, 0) + reach
+    interval = ConfidenceInterval(value + min(drift, 0) - reach, value + max(drift, 0) + reach)
     return Strength(value, weights, interval, x.frame())
 
 

@@ -10,11 +10,11 @@ import pandas as pd
 
 from ..display import Shown
 from ..inference.estimates import mutual_information
-from ..inference.jobs import run_jobs
 from ..inference.permutation_tests import Seed
 from ..inputs.checks import check_counts, check_name, check_shares
 from ..inputs.choices import by_name, several
 from ..inputs.frames import read
+from ..parallel.jobs import run_jobs
 from .baselines import dremi
 from .strength import capacity, uniform_mutual_information
 

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
+from .. import __version__
 from . import options as o
 
 app = typer.Typer(
@@ -18,6 +19,20 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     help="Fast, exact nearest-neighbour tests and information estimates.",
 )
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print("nntests", __version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _main(
+    version: Annotated[
+        bool, Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None: ...
 
 
 def _output(seed: o.Seed = None, as_json: o.Json = False, plot: o.Plot = None) -> None: ...
@@ -72,7 +87,7 @@ def two_sample(
     columns: Annotated[list[str] | None, o.columns("What to compare; by default all.")] = None,
     given: o.Given = None,
     explain: Annotated[bool, Option("--explain", help="Also say which columns differ.")] = False,
-    statistic: Annotated[str, Option(help="auto, kl, mmd or energy.")] = "auto",
+    statistic: Annotated[str, o.statistic("two-sample")] = "auto",
     alternative: o.Alternative = None,
     resamples: o.Resamples = 999,
     alpha: o.Alpha = 0.05,
@@ -86,7 +101,7 @@ def independence(
     x: Annotated[list[str], o.columns("One variable.")],
     y: Annotated[list[str], o.columns("The other.")],
     given: o.Given = None,
-    statistic: Annotated[str, Option(help="auto, mi, ksg, hsic or dcov.")] = "auto",
+    statistic: Annotated[str, o.statistic("independence")] = "auto",
     alternative: o.Alternative = None,
     resamples: o.Resamples = 999,
     alpha: o.Alpha = 0.05,
@@ -116,6 +131,7 @@ def screen(
     target: Annotated[list[str] | None, o.columns("Test against these only.")] = None,
     given: o.Given = None,
     columns: Annotated[list[str] | None, o.columns("What to test; by default all.")] = None,
+    statistic: Annotated[str, o.statistic("independence")] = "auto",
     correction: Annotated[str, Option(help="A statsmodels method, such as holm.")] = "fdr_bh",
     alpha: o.Alpha = 0.05,
 ) -> None:

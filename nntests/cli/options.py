@@ -8,6 +8,8 @@ from typing import Annotated, Any, Literal
 import typer
 from typer.core import TyperGroup
 
+from ..statistics.registry import NAMES
+
 
 def _option(panel: str, text: str, *names: str, **options: Any) -> Any:
     return typer.Option(*names, help=text, rich_help_panel=panel, show_default=False, **options)
@@ -15,6 +17,10 @@ def _option(panel: str, text: str, *names: str, **options: Any) -> Any:
 
 def columns(text: str) -> Any:
     return typer.Option(metavar="COLS", help=f"{text} Separate names with commas.")
+
+
+def statistic(kind: str) -> Any:
+    return typer.Option(help=f"One of {', '.join(NAMES[kind])}.")
 
 
 def _delimiter(text: str | None) -> str | None:

@@ -136,6 +136,7 @@ def screen(options: SimpleNamespace) -> Report:
         frame,
         target=targets or None,
         given=given or None,
+        statistic=options.statistic,
         correction=options.correction,
         alpha=options.alpha,
         permute=design(options, pd.DataFrame({name: table.labels(name) for name in ids})),

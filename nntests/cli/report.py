@@ -15,20 +15,20 @@ import pandas as pd
 
 from ..extras import needs_extra
 from ..inputs.checks import check_name, check_shares
+from ..inputs.errors import IN_PYTHON, MentionsOptions
 from ..resampling.serial import SerialDependenceWarning
 
-# The library's messages name Python arguments.
 _FLAGS = {
-    "permute=nntests.Serial()": "--serial",
-    "permute=nntests.Clusters(ids)": "--clusters COLUMN",
-    "permute=nntests.Within(ids)": "--within COLUMN",
-    "nntests.Clusters(ids)": "--clusters COLUMN",
+    **dict.fromkeys(IN_PYTHON, ""),
+    "alternative": "--alternative ",
+    "clusters": "--clusters COLUMN",
+    "given": "--given",
     "known_params": "--known",
-    "pass scipy.stats.multivariate_normal": "pass --family normal",
-    "; for given shares of categories, pass a function sampler(size, rng)": "; choose another --x",
+    "multivariate_normal": "--family normal",
     "n_resamples": "--resamples",
-    "alternative=": "--alternative ",
-    ", or pass a function of x and y": "",
+    "serial": "--serial",
+    "the_default": "the default, --statistic auto",
+    "within": "--within COLUMN",
 }
 
 
@@ -60,7 +60,7 @@ def deliver(work: Callable[[SimpleNamespace], Report], options: SimpleNamespace)
         warnings.simplefilter("always", SerialDependenceWarning)
         try:
             report = work(options)
-        except (ValueError, TypeError) as error:
+        except MentionsOptions as error:
             raise ValueError(_with_flags(error)) from error
     if ax is not None:
         report.picture.plot(ax)
@@ -78,10 +78,7 @@ def deliver(work: Callable[[SimpleNamespace], Report], options: SimpleNamespace)
 
 
 def _with_flags(message: object) -> str:
-    text = str(message)
-    for argument, flag in _FLAGS.items():
-        text = text.replace(argument, flag)
-    return text
+    return message.worded(_FLAGS) if isinstance(message, MentionsOptions) else str(message)
 
 
 def _axes_for(path: Path) -> Any:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import pandas as pd
 
 from ..files.table import TableFile
-from ..inputs.door import FEWEST_ROWS
-from ..statistics.features import MOST_LEVELS
+from ..inputs.variables import FEWEST_ROWS
+from ..numerics.features import MOST_LEVELS
 from .data import id_columns, incomplete_rows, listed, open_table, reading_notes
 from .identifiers import are_ids
 

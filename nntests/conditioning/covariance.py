@@ -12,12 +12,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import log_ndtr
 
-from .basis import Basis
-from .covariates import Covariates
+from ..resampling.pvalues import log_tail
+from .learning.basis import Basis
+from .learning.covariates import Covariates
+from .learning.selection import MOST_FUNCTIONS
 from .products import Curves, Products, Scores
 from .residuals import Adjusted
-from .selection import MOST_FUNCTIONS
-from .tails import log_tail
 
 _MOST_PRODUCTS = 256
 _MOST_MODIFIERS, _MODIFIERS_PER_COLUMN = 64, 12

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..statistics.features import standardised
-from .covariates import Covariates
+from ..numerics.features import standardised
+from .learning.covariates import Covariates
 from .residuals import Adjusted
 
 # A sample is apart if a threshold on its fitted label misplaces at most this share of its rows.

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ..kernels.threads import spans
-from .basis import Basis
+from ..parallel.threads import spans
+from .learning.basis import Basis
 
 _CHUNK_CELLS = 2**21
 # The sandwich variance is noisy, and the larger of two noisy estimates would be too large.

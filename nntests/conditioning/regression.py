@@ -6,19 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from ..inputs.door import Variable
-from ..kernels.threads import run_tasks, serial_blas
+from ..inputs.variables import Variable
+from ..parallel.threads import run_tasks, serial_blas
 from ..resampling.designs import Serial
+from ..resampling.pvalues import sidak_quantiles, sidak_tail
 from ..resampling.result import TestResult
 from ..resampling.serial import memory
-from .axes import winsorised
 from .cache import cached
 from .covariance import covariance_components
-from .covariates import Covariates
+from .learning.axes import winsorised
+from .learning.covariates import Covariates
+from .learning.selection import fit
 from .residuals import Adjusted, adjust
-from .selection import fit
 from .summary import columns_of
-from .tails import sidak_quantiles, sidak_tail
 
 MOST_COLUMNS = 1000
 # The highest degree of the curves that are compared, for a variable of up to so many columns.

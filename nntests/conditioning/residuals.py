@@ -4,15 +4,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..inputs.ties import FEW_LEVELS
-from ..statistics.features import normal_scores, rank_polynomials, standardised
-from ..statistics.regression import evened
-from . import terms
-from .axes import Axis, winsorised
-from .covariates import Covariates
-from .learners import cross_fitted
-from .selection import fit
-from .unlearnt import out_of_reach, still_visible
+from ..inputs.ties import has_few_levels
+from ..numerics.features import normal_scores, rank_polynomials, standardised
+from ..numerics.smoothing import deskewed
+from .learning import terms
+from .learning.axes import Axis, winsorised
+from .learning.covariates import Covariates
+from .learning.learners import cross_fitted
+from .learning.selection import fit
+from .learning.unlearnt import out_of_reach, still_visible
 
 # Curves past this degree turn too fast to follow a mean or a spread that was missed.
 _SEARCHED_DEGREE = 5
@@ -57,7 +57,7 @@ def adjust(column: np.ndarray, z: Covariates, degree: int, learner: Any) -> Adju
         return Adjusted(np.empty((0, size)), np.empty(0), np.empty((0, size)), 1.0, mean.residuals)
     summaries = [Axis.of_fit(target - mean.residuals)]
     counts = np.unique(column, return_counts=True)[1]
-    tied = len(counts) <= FEW_LEVELS or counts.max() > _POINT_MASS * size
+    tied = has_few_levels(column) or counts.max() > _POINT_MASS * size
     if tied:
         # Subtracting a mean would turn each tie into a copy of the confounders.
         curves = _curves(column, min(degree, _TIED_DEGREE, len(counts) - 1))
@@ -93,9 +93,9 @@ def _curves(values: np.ndarray, degree: int) -> np.ndarray:
 def _working_scale(column: np.ndarray, z: Covariates) -> np.ndarray:
     """The column's own scale, or a logarithmic one if that leaves far more normal residuals."""
     plain = winsorised(column)
-    if len(np.unique(column)) <= FEW_LEVELS:
+    if has_few_levels(column):
         return plain
-    scales, basis = np.array([plain, evened(column)]), z.linear
+    scales, basis = np.array([plain, deskewed(column)]), z.linear
     if z.log_axes:
         basis = basis.extended(np.array([axis.values for axis in z.log_axes]))
     rest = standardised(basis.residuals(scales))

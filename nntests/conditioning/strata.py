@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..inputs.door import Variable
-from ..inputs.ties import FEW_LEVELS, row_codes
-from ..statistics import features
+from ..inputs.ties import has_few_levels, row_codes
+from ..inputs.variables import Variable
+from ..numerics import features
 
 _ROWS_PER_STRATUM, _SHARE_IN_STRATA = 4, 0.8
 _LONE_ROWS, _LONE_SHARE = 5, 0.05
@@ -33,7 +33,7 @@ def standardised_within(variable: Variable, strata: np.ndarray) -> Variable:
     """Give continuous columns one centre and spread in all strata. Each keeps its rows' order."""
     values, sizes = variable.values.copy(), np.bincount(strata)
     for position in np.flatnonzero(~variable.categorical):
-        if len(np.unique(values[:, position])) > FEW_LEVELS:
+        if not has_few_levels(values[:, position]):
             scores = features.normal_scores(values[None, :, position])[0]
             scores -= features.group_means(strata, scores)
             # Two rows of the overall variance steady that of a small stratum.

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ..inputs.door import Variable
+from ..inputs.variables import Variable
+from ..numerics.features import numeric_columns, standardised
 from ..resampling.result import TestResult
-from ..statistics.features import numeric_columns, standardised
-from .axes import winsorised
-from .basis import Basis
+from .learning.axes import winsorised
+from .learning.basis import Basis
 
 
 def columns_of(variable: Variable) -> np.ndarray:

@@ -8,23 +8,29 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy.stats import rankdata
 
-from ..conditioning.learners import check_learner
+from ..conditioning.learning.learners import check_learner
 from ..conditioning.overlap import check_overlap, no_overlap
 from ..conditioning.regression import Regression
 from ..conditioning.strata import discrete_strata, standardised_within
 from ..conditioning.summary import columns_of, residuals_within, share_explained, summarised
-from ..inputs.door import Variable
+from ..inputs.errors import OptionError
 from ..inputs.groups import LinedUp, group_codes
 from ..inputs.points import Points, locate
-from ..inputs.problems import category, sample_labels
+from ..inputs.variables import Variable
 from ..resampling.designs import Clusters, Serial, Within, movable_rows
-from ..resampling.extrapolation import extrapolated, null_tail
 from ..resampling.left_out import MISSING_ID, LeftOut, incomplete, tally
+from ..resampling.pvalues import extrapolated, null_tail
 from ..resampling.result import TestResult
 from ..resampling.serial import warn_if_both_are_serial, warn_if_samples_are_serial
-from ..statistics.default import Auto
-from ..statistics.trend import check_ordered
+from ..statistics.alternatives import SIGNS
+from ..statistics.contract import capabilities
+from ..statistics.data import category, sample_labels
+from ..statistics.multiscale.designs.one_sided import check_ordered
 from .procedure import Procedure
+
+
+class CannotAdjustError(OptionError):
+    """The confounders need a regression, for which the statistic has no valid test."""
 
 
 class _Rows(NamedTuple):
@@ -75,7 +81,7 @@ class Conditional:
         rows = self._rows(labelled)
         x, y, given = (variable.rows(rows.kept) for variable in (x, y, given))
         # One order for both ways of asking gives both the same p-value.
-        swap = isinstance(self.procedure.statistic, Auto) and _sort_key(y) < _sort_key(x)
+        swap = self._adjusts and _sort_key(y) < _sort_key(x)
         first, second = (y, x) if swap else (x, y)
         strata = discrete_strata(given, rows.strata)
         if strata is None or rows.related is not None:
@@ -124,8 +130,13 @@ class Conditional:
         return _without(rows, replace(result, residuals=result.residuals.assign(sample=labels)))
 
     @property
+    def _adjusts(self) -> bool:
+        return capabilities(self.procedure.statistic).confounders
+
+    @property
     def _sign(self) -> int:
-        return self.procedure.statistic.sign if isinstance(self.procedure.statistic, Auto) else 0
+        """The side of the trend that the test of covariances asks about, or 0 for any link."""
+        return SIGNS[getattr(self.procedure.statistic, "alternative", None)] * self._adjusts
 
     def _check(self, **variables: Variable) -> None:
         if self._sign:
@@ -167,11 +178,13 @@ class Conditional:
         return replace(self, procedure=within)._beyond_the_floor(result, x, y, x)
 
     def _regression(self, x: Variable, y: Variable, given: Variable, rows: _Rows) -> Regression:
-        if not isinstance(self.procedure.statistic, Auto):
+        if not self._adjusts:
             cause = "continuous columns" if rows.related is None else f"{self.procedure.permute!r}"
-            raise ValueError(
-                f"The statistic {self.procedure.statistic!r} cannot hold its level in a test with "
-                f'given and {cause}; use the default, statistic="auto".'
+            raise CannotAdjustError(
+                "The statistic {name} cannot hold its level in a test with {given} and {cause}; "
+                "use {the_default}.",
+                name=repr(self.procedure.statistic),
+                cause=cause,
             )
         strata = discrete_strata(given, rows.strata)
         if strata is not None and np.bincount(strata).min() > 1:

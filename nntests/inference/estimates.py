@@ -6,16 +6,18 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..inputs.door import NanPolicy, paired, pooled
+from ..estimators.divergence import divergence
+from ..estimators.entropy import conditional_entropy
+from ..estimators.information import density_information, ksg_information
+from ..estimators.shared_rows import find_twins
 from ..inputs.points import Points, locate
 from ..inputs.rounding import at_common_precision
-from ..kernels.threads import running
-from ..statistics import estimators
-from ..statistics.overlap import find_twins
-from ..statistics.scales import K
+from ..inputs.variables import NanPolicy, paired, pooled
+from ..numerics.choice_of_k import K
+from ..parallel.threads import running
 from .missing import propagates
 
-_INFORMATION = {"ksg": estimators.ksg_information, "density": estimators.density_information}
+_INFORMATION = {"ksg": ksg_information, "density": density_information}
 
 
 def _with_condition(nan_policy: NanPolicy, scale: bool, given: Any, **data: Any) -> list[Points]:
@@ -54,7 +56,7 @@ def entropy(
     """
     points, condition = _with_condition(nan_policy, scale, given, x=x)
     with running(n_jobs, progress):
-        return estimators.conditional_entropy(points, condition, k)
+        return conditional_entropy(points, condition, k)
 
 
 @propagates(lambda: math.nan)
@@ -80,7 +82,7 @@ def kl_divergence(
     if coarse is not variable.values and (find_twins(*np.split(coarse, sizes[:1])) >= 0).any():
         variable = replace(variable, values=coarse)
     with running(n_jobs, progress):
-        return estimators.divergence(locate(variable, scale), sizes, k)
+        return divergence(locate(variable, scale), sizes, k)
 
 
 @propagates(lambda: math.nan)

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from ..inputs.door import NanPolicy, Variable, paired, pooled
 from ..inputs.frames import read
 from ..inputs.ties import tied_columns
-from ..kernels.threads import running
+from ..inputs.variables import NanPolicy, Variable, paired, pooled
+from ..parallel.threads import running
 from ..resampling.engine import check_resamples
-from ..statistics.lookup import StatisticLike, two_sample_statistic
-from ..statistics.tails import SIGNS, Alternative, check_alternative
+from ..statistics.alternatives import SIGNS, Alternative, check_alternative
+from ..statistics.lookup import StatisticLike, find_statistic
 from .conditional import Conditional
 from .families.bootstrap import GoodnessOfFitResult, bootstrap_test
 from .families.family import is_family
@@ -80,7 +80,7 @@ def goodness_of_fit_test(
             "parameters already; leave out one or the other."
         )
     procedure = Procedure(
-        two_sample_statistic(statistic, alternative), None, n_resamples, nan_policy, scale
+        find_statistic(statistic, "two-sample", alternative), None, n_resamples, nan_policy, scale
     )
     draws = _draw(distribution, max(_FEWEST_DRAWS, _DRAWS_PER_ROW * len(sample)), source)
     variable, sizes = pooled(nan_policy, x=x, distribution=draws)

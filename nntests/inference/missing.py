@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
-from ..inputs.door import MissingValuesError
+from ..inputs.variables import MissingValuesError
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")

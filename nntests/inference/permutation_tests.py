@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from ..inputs.confounded import pooled_with_given
-from ..inputs.door import NanPolicy, paired
-from ..kernels.threads import running
+from ..inputs.variables import NanPolicy, paired
+from ..parallel.threads import running
 from ..resampling.designs import Design
 from ..resampling.result import TestResult
-from ..statistics.lookup import StatisticLike, independence_statistic, two_sample_statistic
-from ..statistics.tails import Alternative
+from ..statistics.alternatives import Alternative
+from ..statistics.lookup import StatisticLike, find_statistic
 from .conditional import Conditional
 from .missing import propagates
 from .procedure import Procedure
@@ -59,7 +59,11 @@ def two_sample_test(
         progress: Whether to show a bar; by default for long runs in a terminal or notebook.
     """
     procedure = Procedure(
-        two_sample_statistic(statistic, alternative), permute, n_resamples, nan_policy, scale
+        find_statistic(statistic, "two-sample", alternative),
+        permute,
+        n_resamples,
+        nan_policy,
+        scale,
     )
     test = Conditional.checked(procedure, given, learner)
     with running(n_jobs, progress):
@@ -103,7 +107,11 @@ def independence_test(
     at that floor is replaced by a cautious estimate below it, and the result is not `exact`.
     """
     procedure = Procedure(
-        independence_statistic(statistic, alternative), permute, n_resamples, nan_policy, scale
+        find_statistic(statistic, "independence", alternative),
+        permute,
+        n_resamples,
+        nan_policy,
+        scale,
     )
     condition = {} if given is None else {"given": given}
     test = Conditional.checked(procedure, given, learner, extrapolate)

@@ -1,19 +1,18 @@
-"""The steps of a test, from variables that have passed the door to a result."""
+"""The steps of a test, from checked variables to a result."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..inputs.door import NanPolicy, Variable
 from ..inputs.points import locate
-from ..inputs.problems import Pair, Samples, sample_labels
+from ..inputs.variables import NanPolicy, Variable
 from ..resampling.designs import Design, Plan, check_design, make_plan
 from ..resampling.engine import check_resamples, permutation_test
 from ..resampling.left_out import in_words
 from ..resampling.result import TestResult
 from ..resampling.serial import warn_if_both_are_serial, warn_if_samples_are_serial
-from ..statistics.contract import Statistic
-from ..statistics.default import Auto
+from ..statistics.contract import Statistic, capabilities
+from ..statistics.data import Pair, Samples, sample_labels
 
 
 @dataclass(frozen=True)
@@ -84,7 +83,7 @@ class Procedure:
         return replace(result, n=len(data), left_out=plan.left_out, exact=not plan.clustering)
 
     def _plan(self, data: Variable, labels: np.ndarray | None) -> Plan:
-        whole_clusters = isinstance(self.statistic, Auto)
+        whole_clusters = capabilities(self.statistic).clusters
         return make_plan(self.permute, data, labels, self.nan_policy, whole_clusters)
 
     def method(self, question: str) -> str:

@@ -1,1 +1,1 @@
-"""The one door for data: labels, missing values, categories, scaling and ties."""
+"""Reads the data of every public function: labels, missing values, categories, scaling and ties."""

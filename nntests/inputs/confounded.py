@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .door import FEWEST_ROWS, NanPolicy, Variable, pooled
 from .frames import match_rows, read
+from .variables import FEWEST_ROWS, NanPolicy, Variable, pooled
 
 
 def pooled_with_given(

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from .categories import check_label_types
-from .door import MissingValuesError, NanPolicy, Origin
 from .frames import read
+from .variables import MissingValuesError, NanPolicy, Origin
 
 
 class LinedUp(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from .door import Variable
+from .variables import Variable
 
 # Two rows that differ in a scaled column, numeric or categorical, are this far apart in it (RMS).
 TYPICAL_DISTANCE = np.sqrt(2)
@@ -46,7 +46,7 @@ class Points:
         return self.values.shape[1]
 
     @property
-    def caps(self) -> np.ndarray:
+    def max_distances(self) -> np.ndarray:
         """The most that each column adds to a distance: all categories are equally far apart."""
         return np.where(self.categorical, TYPICAL_DISTANCE, np.inf)
 

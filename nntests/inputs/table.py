@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from .checks import check_name
-from .door import Variable, paired
 from .frames import Argument, match_rows, read
+from .variables import Variable, paired
 
 
 def with_gaps(name: str, data: Any) -> Variable:

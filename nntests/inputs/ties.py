@@ -8,7 +8,6 @@ from scipy.spatial import KDTree
 
 from .points import Points
 
-# A numeric column with at most this many values counts as discrete.
 FEW_LEVELS = 12
 _NEARBY_GAPS = 8
 _SPIKE_HEIGHT = 10
@@ -20,6 +19,11 @@ def tied_columns(values: np.ndarray) -> np.ndarray:
     """Which columns hold some value twice."""
     ordered = np.sort(values.T, axis=1)
     return (ordered[:, 1:] == ordered[:, :-1]).any(axis=1)
+
+
+def has_few_levels(column: np.ndarray) -> bool:
+    """Whether a numeric column counts as discrete."""
+    return len(np.unique(column)) <= FEW_LEVELS
 
 
 def row_codes(values: np.ndarray) -> np.ndarray:
@@ -125,3 +129,8 @@ def _mostly_near_misses(distinct: np.ndarray) -> bool:
     probes = grid[:: 1 + len(grid) // 1000]
     nearest = KDTree(grid).query(probes, k=2, p=np.inf, distance_upper_bound=1.5)[0][:, 1]
     return bool(np.mean(nearest <= 1) > 0.5)
+
+
+def most_cells(rows: int) -> float:
+    """Up to this many cells, the bias of counting is below the noise of a neighbour estimate."""
+    return 2 * float(np.sqrt(rows))

@@ -11,13 +11,14 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Numba's cache watches a kernel's own file only. It names its entries after the function, so
 # putting all the sources' checksum in that name makes it notice an edited callee too.
-_CHECKSUM = zlib.crc32(b"".join(p.read_bytes() for p in sorted(Path(__file__).parent.glob("*.py"))))
+_SOURCES = sorted(Path(__file__).parent.rglob("*.py"))
+_CHECKSUM = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES))
 # Sums may be reordered so that they vectorise. Infinities and NaN keep their meaning.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first call. Kernels are serial: `threads.run_tasks` spreads them over cores."""
+    """Compile on first call. Kernels are serial: `run_tasks` spreads them over cores."""
     function.__qualname__ += f"_{_CHECKSUM:08x}"
     try:
         return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))

@@ -14,39 +14,45 @@ _TOGETHER = 256
 
 @kernel
 def fill_distances(
-    out: np.ndarray, origin: np.ndarray, columns: np.ndarray, caps: np.ndarray, chebyshev: bool
+    out: np.ndarray,
+    origin: np.ndarray,
+    columns: np.ndarray,
+    max_distances: np.ndarray,
+    chebyshev: bool,
 ) -> None:
-    """Distances from one point to the first `len(out)`. No column's difference exceeds its cap."""
+    """Distances from one point to the first `len(out)`. Each column's part has a maximum."""
     out[:] = 0
     for c in range(len(columns)):
-        column, centre, cap = columns[c], origin[c], caps[c]
+        column, centre, largest = columns[c], origin[c], max_distances[c]
         if chebyshev:
             for j in range(len(out)):
-                out[j] = larger(out[j], min(abs(column[j] - centre), cap))
+                out[j] = larger(out[j], min(abs(column[j] - centre), largest))
         else:
             for j in range(len(out)):
-                difference = min(abs(column[j] - centre), cap)
+                difference = min(abs(column[j] - centre), largest)
                 out[j] += difference * difference
 
 
 @kernel
 def distance_block(
-    origins: np.ndarray, columns: np.ndarray, caps: np.ndarray, chebyshev: bool, width: int
+    origins: np.ndarray, columns: np.ndarray, max_distances: np.ndarray, chebyshev: bool, width: int
 ) -> np.ndarray:
     """Distances from each row of `origins` to the first `width` points."""
     block = np.empty((len(origins), width), dtype=columns.dtype)
     for i in range(len(origins)):
-        fill_distances(block[i], origins[i], columns, caps, chebyshev)
+        fill_distances(block[i], origins[i], columns, max_distances, chebyshev)
     return block
 
 
 @kernel
 def fill_triangle(
-    out: np.ndarray, origins: np.ndarray, first: int, columns: np.ndarray, caps: np.ndarray
+    out: np.ndarray, origins: np.ndarray, first: int, columns: np.ndarray, max_distances: np.ndarray
 ) -> None:
     """From `origins`, the points from `first` on, to all points before each: row after row."""
     for i in range(first, first + len(origins)):
-        fill_distances(out[i * (i - 1) // 2 :][:i], origins[i - first], columns, caps, False)
+        fill_distances(
+            out[i * (i - 1) // 2 :][:i], origins[i - first], columns, max_distances, False
+        )
 
 
 @kernel

@@ -7,7 +7,7 @@ Responses are permuted a stretch of rows at a time and used at once, while they 
 import numpy as np
 
 from .compile import inlined, kernel
-from .shuffled import aligned_empty
+from .permuted_distances import aligned_empty
 from .simd import WIDTH, filled, load, store
 
 FEATURE_BLOCK = 8

@@ -24,7 +24,7 @@ def _pvalue_bars(ax: Axes, names: pd.Index, table: pd.DataFrame, subject: str) -
 
 def pairs(result: KSampleResult, ax: Axes) -> None:
     table = result.pairs.sort_values("pvalue")
-    names = [f"{a} and {b}" for a, b in zip(table["first"], table["second"], strict=True)]
+    names = [f"{a} and {b}" for a, b in zip(table["x"], table["y"], strict=True)]
     _pvalue_bars(ax, pd.Index(names), table, "pairs")
 
 

@@ -10,7 +10,7 @@ from ..causal.benchmark import DirectionBenchmark
 from ..causal.direction import Direction
 from ..causal.strength import Strength
 from ..causal.trend import StrengthTrend
-from ..inputs.ties import FEW_LEVELS
+from ..inputs.ties import has_few_levels
 from .style import MARKED, PLAIN, QUIET, legend, literal, require, title
 
 
@@ -19,7 +19,7 @@ def weights(result: Strength, ax: Axes) -> None:
     require(len(result.weights))
     x, shares = result.x.iloc[:, 0], result.weights / len(result.weights)
     ax.set_xlabel(literal(x.name) if isinstance(x.name, str) else "x")
-    if not pd.api.types.is_numeric_dtype(x) or x.nunique() <= FEW_LEVELS:
+    if not pd.api.types.is_numeric_dtype(x) or has_few_levels(x.to_numpy()):
         totals = pd.Series(shares).groupby(x.to_numpy()).agg(["size", "sum"])
         places = np.arange(len(totals))
         ax.bar(places - 0.2, totals["size"] / len(x), 0.4, color=QUIET, label="observed")

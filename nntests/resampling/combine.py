@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import log_ndtr
 
-from ..kernels.threads import run_tasks, spans
+from ..parallel.threads import run_tasks, spans
 from ..statistics.contract import Component
 
 # A component that varies by less than this share of its size varies by rounding alone.
@@ -22,7 +22,7 @@ _BLOCK_CELLS = 2**13
 
 class Evidence(NamedTuple):
     extremes: np.ndarray  # (arrangement, component) z-scores, folded if two-sided
-    scores: np.ndarray  # The observed arrangement's surprise in each component
+    scores: np.ndarray  # Minus the log of each component's tail probability, as observed
     combined: np.ndarray  # Minus the log of the weighted harmonic mean of tail probabilities
 
 
@@ -34,7 +34,7 @@ def z_scores(values: np.ndarray) -> np.ndarray:
     return centred * np.divide(1, spread, out=np.zeros_like(spread), where=varies)
 
 
-def surprise(z: np.ndarray) -> np.ndarray:
+def neg_log_tail(z: np.ndarray) -> np.ndarray:
     """Minus the log upper tail of each z-score, in a gamma law fitted to the rest of its column.
 
     Leaving the value out keeps a strong effect from widening its own null. Matching the skew
@@ -45,10 +45,10 @@ def surprise(z: np.ndarray) -> np.ndarray:
     mean, second = z / (1 - size), (size - squares) / (size - 1)
     variance = np.maximum(second - mean * mean, 1e-8)
     third = (cubes.sum(axis=0) - cubes) / (size - 1) - mean * (3 * second - 2 * mean * mean)
-    return _gamma_surprise(z, mean, variance, third) * z.any(axis=0)
+    return _gamma_neg_log_tail(z, mean, variance, third) * z.any(axis=0)
 
 
-def _gamma_surprise(
+def _gamma_neg_log_tail(
     values: np.ndarray, mean: np.ndarray, variance: np.ndarray, third: np.ndarray
 ) -> np.ndarray:
     spread = np.sqrt(variance)
@@ -62,9 +62,9 @@ def combine(values: np.ndarray, components: Sequence[Component]) -> Evidence:
     """Merge (arrangement, component) values. Larger is always more surprising under the null."""
     z = z_scores(np.asfortranarray(values))
     blocks = spans(len(components), _BLOCK_CELLS / len(z))
-    scores = np.hstack(list(run_tasks(lambda block: surprise(z[:, block]), blocks)))
+    scores = np.hstack(list(run_tasks(lambda block: neg_log_tail(z[:, block]), blocks)))
     for column in np.flatnonzero([component.two_sided for component in components]):
-        scores[:, column] = np.logaddexp(scores[:, column], surprise(-z[:, column])) - np.log(2)
+        scores[:, column] = np.logaddexp(scores[:, column], neg_log_tail(-z[:, column])) - np.log(2)
         z[:, column] = np.abs(z[:, column])
     return Evidence(z, scores[0].copy(), _merged(scores, components))
 
@@ -79,7 +79,7 @@ def fitted_combiner(
     mean = pilot.mean(axis=0)
     variance, third = (np.mean((pilot - mean) ** power, axis=0) for power in (2, 3))
     variance += (_PILOT_ROUNDING * (1 + np.abs(mean))) ** 2
-    return lambda values: _merged(_gamma_surprise(values, mean, variance, third), components)
+    return lambda values: _merged(_gamma_neg_log_tail(values, mean, variance, third), components)
 
 
 def _merged(scores: np.ndarray, components: Sequence[Component]) -> np.ndarray:

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ..inputs.door import NanPolicy, Origin, Variable
+from ..inputs.errors import OptionError
 from ..inputs.groups import LinedUp, group_codes
-from ..inputs.problems import Clustering
+from ..inputs.variables import NanPolicy, Origin, Variable
+from ..statistics.data import Clustering
 from . import left_out as reasons
 from .clusters import Trades, positions, size_classes, sorted_within, tradable
 from .left_out import LeftOut, incomplete, tally
@@ -54,9 +55,10 @@ class Within:
         rows, left_out = movable_rows(codes, labels)
         if not len(rows):
             lacks = "two rows" if labels is None else "rows of two samples"
-            raise ValueError(
-                f"No stratum has {lacks}, so nothing can be rearranged; if whole groups of rows "
-                "belong together, pass permute=nntests.Clusters(ids)."
+            raise OptionError(
+                "No stratum has {lacks}, so nothing can be rearranged; if whole groups of rows "
+                "belong together, pass {clusters}.",
+                lacks=lacks,
             )
         scheme = Shuffle(codes[rows], None if labels is None else labels[rows])
         return Plan(rows, scheme, codes[rows], left_out)
@@ -104,9 +106,9 @@ class Clusters:
         clusters = np.argsort(np.argsort(firsts))[clusters]
         owners = None if labels is None else labels[rows[np.sort(firsts)]]
         if labels is not None and owners is not None and (owners[clusters] != labels[rows]).any():
-            raise ValueError(
+            raise OptionError(
                 "Some id occurs in more than one sample. If the same unit was measured in each, "
-                "pass permute=nntests.Within(ids); if not, give each cluster an id of its own."
+                "pass {within}; if not, give each cluster an id of its own."
             )
         sizes, no_id = np.bincount(clusters), {reasons.MISSING_ID: len(codes) - len(rows)}
         classes = size_classes(sizes, owners)

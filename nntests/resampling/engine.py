@@ -1,4 +1,4 @@
-"""The one place where a p-value is made."""
+"""Evaluates a statistic on the arrangements of a scheme, and turns its values into a result."""
 
 import itertools
 from collections.abc import Iterator
@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 
 from ..display import warn_caller
-from ..kernels.threads import run_tasks, spans
+from ..inputs.errors import OptionError
+from ..parallel.threads import run_tasks, spans
 from ..statistics.contract import Prepared, numbered
 from .combine import combine, z_scores
+from .pvalues import observed_pvalues
 from .result import TestResult
 from .schemes import Scheme
 
@@ -18,8 +20,6 @@ MOST_RESAMPLES = 1_000_000
 _BATCH = 1024
 _BATCH_CELLS = 2**27
 _DRAW_CELLS = 2**18
-# Scores are in standard deviations. Arrangements this close are equal but for rounding.
-_TOLERANCE = 1e-5
 # A lower tail this small suggests a statistic with a sign.
 _TELLING = 0.002
 
@@ -27,8 +27,10 @@ _TELLING = 0.002
 def check_resamples(n_resamples: int) -> None:
     valid = isinstance(n_resamples, Integral) and not isinstance(n_resamples, bool)
     if not valid or not 1 <= n_resamples <= MOST_RESAMPLES:
-        raise ValueError(
-            f"n_resamples must be an integer from 1 to {MOST_RESAMPLES:,}, not {n_resamples!r}."
+        raise OptionError(
+            "{n_resamples} must be an integer from 1 to {most:,}, not {count!r}.",
+            most=MOST_RESAMPLES,
+            count=n_resamples,
         )
 
 
@@ -86,22 +88,6 @@ def permutation_test(
         enumerated=enumerated,
         n=scheme.size,
     )
-
-
-def observed_pvalues(scores: np.ndarray) -> np.ndarray:
-    """The share of arrangements, the observed first row among them, that score at least as high."""
-    return np.mean(scores >= scores[0] - _tolerance(scores), axis=0)
-
-
-def count_hits(null: np.ndarray, observed: np.ndarray) -> np.ndarray:
-    """For each observed score, the random arrangements that score at least as high."""
-    return len(null) - np.sort(null).searchsorted(observed - _tolerance(null))
-
-
-def _tolerance(scores: np.ndarray) -> np.ndarray:
-    lower, upper = np.sort(scores, axis=0)[[len(scores) // 4, -1 - len(scores) // 4]]
-    # A heavy-tailed statistic has most of its values within a sliver of a standard deviation.
-    return _TOLERANCE * np.clip(upper - lower, 1e-7, 1) + 1e-12
 
 
 def _reports(prepared: Prepared) -> bool:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from ..inputs.door import Variable
+from ..inputs.variables import Variable
 
 LeftOut = dict[str, int]
 

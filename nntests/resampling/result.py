@@ -1,13 +1,20 @@
 """What a test returns."""
 
 from dataclasses import KW_ONLY, dataclass, field
-from typing import ClassVar, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from ..display import Shown, fields_table
 from .left_out import LeftOut
+
+
+class ConfidenceInterval(NamedTuple):
+    """An interval's ends, named as SciPy names them, and as the columns of our tables are."""
+
+    low: float
+    high: float
 
 
 @dataclass(frozen=True, eq=False, repr=False)

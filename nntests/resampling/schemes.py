@@ -9,7 +9,7 @@ from typing import Protocol
 import numpy as np
 from scipy.special import gammaln
 
-from ..kernels.shuffling import shuffle_runs
+from ..kernels.fisher_yates import shuffle_runs
 
 
 class Scheme(Protocol):
@@ -44,12 +44,12 @@ class Shuffle:
     def count(self, limit: int) -> int:
         new_stratum = self._starts == np.arange(self.size)
         new_label = np.diff(self._labels[self._order], prepend=0) != 0
-        strata, hands = (
+        strata, groups = (
             gammaln(np.diff(np.flatnonzero(firsts), append=self.size) + 1).sum()
             for firsts in (new_stratum, new_stratum | new_label)
         )
         # A product of multinomial coefficients, whose logarithm is exact enough up to the limit.
-        return round(math.exp(min(strata - hands, math.log(limit + 1))))
+        return round(math.exp(min(strata - groups, math.log(limit + 1))))
 
     def arrangements(self) -> Iterator[np.ndarray]:
         strata = np.split(self._order, np.unique(self._starts)[1:])
@@ -61,8 +61,8 @@ class Shuffle:
                 return
             rows = mixed[done]
             sizes = np.unique(self._labels[rows], return_counts=True)[1].tolist()
-            for hands in _deal(rows.tolist(), sizes):
-                permutation[rows] = hands
+            for groups in _partitions(rows.tolist(), sizes):
+                permutation[rows] = groups
                 yield from extend(permutation, done + 1)
 
         return extend(np.arange(self.size), 0)
@@ -73,14 +73,16 @@ class Shuffle:
             out[:] = self._order[out.take(self._places, axis=1)]
 
 
-def _deal(rows: list[int], sizes: Sequence[int]) -> Iterator[tuple[int, ...]]:
-    """Every way to deal the rows into hands of the given sizes."""
+def _partitions(rows: list[int], sizes: Sequence[int]) -> Iterator[tuple[int, ...]]:
+    """Every way to split the rows into groups of the given sizes."""
     if len(sizes) == 1:
         yield tuple(rows)
         return
-    for hand in itertools.combinations(rows, sizes[0]):
-        for rest in _deal(list(itertools.filterfalse(set(hand).__contains__, rows)), sizes[1:]):
-            yield hand + rest
+    for group in itertools.combinations(rows, sizes[0]):
+        for rest in _partitions(
+            list(itertools.filterfalse(set(group).__contains__, rows)), sizes[1:]
+        ):
+            yield group + rest
 
 
 class Blocks:

@@ -6,9 +6,10 @@ import numpy as np
 from scipy import fft
 
 from ..display import warn_caller
+from ..inputs.errors import MentionsOptions
 from ..inputs.points import Points
 from ..inputs.ties import FEW_LEVELS
-from ..statistics.features import normal_scores, numeric_columns, standardised
+from ..numerics.features import normal_scores, numeric_columns, standardised
 
 _FORGOTTEN = 0.15
 _NOTABLE = 0.3
@@ -17,7 +18,7 @@ _ROUGH = -0.35
 _MOST_COLUMNS = 64
 
 
-class SerialDependenceWarning(UserWarning):
+class SerialDependenceWarning(MentionsOptions, UserWarning):
     """The rows look like a time series, but the test treats them as independent."""
 
 
@@ -90,9 +91,9 @@ def warn_if_columns_are_serial(columns: Mapping[Hashable, Points]) -> None:
 
 
 def _warn(where: str) -> None:
-    warn_caller(
-        f"Consecutive rows of {where} are alike, which can make the p-value far too small. For a "
-        "time series pass permute=nntests.Serial(); for repeated measures, nntests.Clusters(ids). "
-        "If the rows are independent and merely sorted, the p-value is right.",
-        SerialDependenceWarning,
+    message = (
+        "Consecutive rows of {where} are alike, which can make the p-value far too small. For a "
+        "time series pass {serial}; for repeated measures, {clusters}. "
+        "If the rows are independent and merely sorted, the p-value is right."
     )
+    warn_caller(SerialDependenceWarning(message, where=where))

@@ -1,1 +1,1 @@
-"""Statistics and estimators: what is computed, and by which algorithm."""
+"""Test statistics: the contract that they meet, and a file for each."""

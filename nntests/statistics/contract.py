@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 import numpy as np
 
 Evaluate = Callable[[np.ndarray], np.ndarray]
+Kind = Literal["two-sample", "independence"]
 
 
 @dataclass(frozen=True)
@@ -42,9 +43,42 @@ class Prepared:
     reports: bool = False
 
 
+@dataclass(frozen=True)
+class Capabilities:
+    """What a statistic can do. It declares them as its attribute `capabilities`.
+
+    Attributes:
+        kind: The one question that it answers, or None if it answers both.
+        k_samples: Whether it compares any number of samples itself. If not, `k_sample_test`
+            compares each sample with the rest.
+        threads: Whether several tests may use it at once, from different threads.
+        confounders: Whether the test of residuals' covariances may stand in for it where `given`
+            is continuous. It must then treat x and y alike.
+        clusters: Whether it takes permutations of whole clusters of unequal size.
+        shared_null: Whether `screen` may run it on ranks, with one null for many pairs.
+        sides: What `alternative=` does. With "tails" it picks a tail of the values; with "own" it
+            sets the statistic's field `alternative`; with "none" one side is an error.
+    """
+
+    kind: Kind | None = None
+    k_samples: bool = False
+    threads: bool = False
+    confounders: bool = False
+    clusters: bool = False
+    shared_null: bool = False
+    sides: Literal["tails", "own", "none"] = "tails"
+
+
 class Statistic(Protocol):
+    """Any object with this method can be passed as `statistic`."""
+
     def prepare(self, data: Any) -> Prepared:
         """`data` is a `Samples` in a two-sample test and a `Pair` in an independence test."""
+
+
+def capabilities(statistic: Any) -> Capabilities:
+    """Those that it declares, or the cautious defaults."""
+    return getattr(statistic, "capabilities", Capabilities())
 
 
 def numbered(count: int) -> list[Component]:

@@ -2,18 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
-from ..inputs.problems import Pair
 from ..inputs.ties import tied_columns
-from ..kernels.products import DISTANCE, product_sums
-from ..kernels.threads import run_tasks, serial_blas, spans
-from .contract import Component, Evaluate, Prepared, uninformative
-from .factors import kernel_factors
-from .joint import common_unit, padded, shuffled, single_precision, sum_over_rows
-from .similarity import SHAPES, KernelChoice, decay_rate, dissimilarity
-from .space import TASK_CELLS, Space, refuse_too_many_rows
+from ..kernels.dissimilarity_products import DISTANCE, product_sums
+from ..numerics.distances import TASK_CELLS, Space, refuse_too_many_rows
+from ..numerics.float32 import common_unit, padded, single_precision
+from ..parallel.threads import run_tasks, serial_blas, spans
+from .contract import Capabilities, Component, Evaluate, Prepared, uninformative
+from .data import Pair
+from .pairwise.bandwidths import SHAPES, KernelChoice, decay_rate, dissimilarity
+from .pairwise.factors import kernel_factors
+from .pairwise.tiling import permuted_variable, sum_over_rows
 
 # Below float32's rounding of a kernel's values.
 _TOLERANCE = 1e-8
@@ -26,6 +28,8 @@ class HSIC(KernelChoice):
     `bandwidth` and `kernel` are as for `MMD`. x and y each have their own median.
     """
 
+    capabilities: ClassVar[Capabilities] = Capabilities("independence", threads=True, sides="none")
+
     def prepare(self, data: Pair) -> Prepared:
         components = [Component(name) for name in self._names()]
         return _prepare(data, components, SHAPES[self.kernel], self._widths)
@@ -34,6 +38,8 @@ class HSIC(KernelChoice):
 @dataclass(frozen=True)
 class DistanceCovariance:
     """The squared distance covariance of Székely, Rizzo and Bakirov (2007)."""
+
+    capabilities: ClassVar[Capabilities] = Capabilities("independence", threads=True, sides="none")
 
     def prepare(self, data: Pair) -> Prepared:
         return _prepare(data, [Component("distance covariance")], DISTANCE, lambda _: np.ones(1))
@@ -86,7 +92,7 @@ def _from_all_pairs(
     repeats = tied_columns(x.columns.T).all() and tied_columns(y.columns.T).all()
     zero = np.float64(0) if repeats else np.float32(0)
     rates = np.array([decay_rate(shape, w) / np.log(2) for w in y_widths / y_unit], np.float32)
-    x, moving = single_precision(x, x_unit), shuffled(single_precision(y, y_unit))
+    x, moving = single_precision(x, x_unit), permuted_variable(single_precision(y, y_unit))
 
     def grams(rows: slice, width: int | None = None) -> np.ndarray:
         squared = x.distances(rows, width).astype(float)

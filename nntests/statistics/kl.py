@@ -1,16 +1,17 @@
 """The nearest-neighbour divergence as a two-sample statistic."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
-from ..inputs.problems import Samples
 from ..inputs.ties import break_ties
 from ..kernels.divergence import label_matrix, log_ratio_sums
-from ..kernels.threads import run_tasks
-from .contract import Component, Prepared, uninformative
-from .scales import Ks, frozen_ks, resolve_ks
-from .space import Space, refuse_too_many_rows
+from ..numerics.choice_of_k import Ks, frozen_ks, resolve_ks
+from ..numerics.distances import Space, refuse_too_many_rows
+from ..parallel.threads import run_tasks
+from .contract import Capabilities, Component, Prepared, uninformative
+from .data import Samples
 from .tables import table_codes, table_divergence
 
 # The sum sees a shift, which is faint. Each direction sees a change of scale, which is not.
@@ -26,6 +27,8 @@ class KL:
     """
 
     k: Ks = "half"
+
+    capabilities: ClassVar[Capabilities] = Capabilities("two-sample", threads=True, sides="none")
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "k", frozen_ks(self.k))

@@ -1,101 +1,99 @@
-"""Turns the `statistic` argument of a test into a statistic."""
+"""Turns the `statistic` and `alternative` of a test into a statistic."""
 
-import inspect
+import pkgutil
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
-from .contract import Statistic
-from .custom import FunctionStatistic
-from .default import Auto
-from .hsic import HSIC, DistanceCovariance
-from .kl import KL
-from .mi import KSG, MI
-from .mmd import MMD, Energy
-from .strength import Capacity, UniformMI
-from .tails import Alternative, Tailed, check_alternative
+from ..inputs.errors import OptionError
+from .alternatives import SIGNS, Alternative, Tailed, check_alternative
+from .contract import Kind, Statistic, capabilities
+from .functions import FunctionStatistic
+from .registry import NAMES
 
 StatisticLike = str | Statistic | Callable[..., Any]
+Function = TypeVar("Function")
 
-TWO_SAMPLE: dict[str, type] = {"auto": Auto, "kl": KL, "mmd": MMD, "energy": Energy}
-INDEPENDENCE: dict[str, type] = {
-    "auto": Auto,
-    "mi": MI,
-    "ksg": KSG,
-    "hsic": HSIC,
-    "dcov": DistanceCovariance,
-    "uniform_mutual_information": UniformMI,
-    "capacity": Capacity,
-}
+_MEASURES = {"two-sample": "a difference", "independence": "dependence"}
 
 
-def two_sample_statistic(statistic: StatisticLike, alternative: Alternative = None) -> Statistic:
-    found = _find(statistic, TWO_SAMPLE, INDEPENDENCE, "measures dependence, not a difference")
-    return _directed(found, alternative)
+def find_statistic(statistic: Any, kind: Kind, alternative: Alternative = None) -> Statistic:
+    check_alternative(alternative)
+    choices, found = ", ".join(map(repr, NAMES[kind])), _named(statistic)
+    if found is None:
+        raise OptionError(
+            "There is no statistic {name!r}; choose from {choices}{or_a_function}.",
+            name=statistic,
+            choices=choices,
+        )
+    if not hasattr(found, "prepare"):
+        if not callable(found):
+            raise TypeError(
+                f"{statistic!r} is not a statistic; choose from {choices}, or pass a function of "
+                "x and y."
+            )
+        found = FunctionStatistic(found)
+    if (own := capabilities(found).kind or kind) != kind:
+        raise OptionError(
+            "The statistic {name} measures {own}, not {wanted}; "
+            "choose from {choices}{or_a_function}.",
+            name=type(found).__name__,
+            own=_MEASURES[own],
+            wanted=_MEASURES[kind],
+            choices=choices,
+        )
+    return found if alternative is None else _directed(found, alternative)
 
 
-def independence_statistic(statistic: StatisticLike, alternative: Alternative = None) -> Statistic:
-    found = _find(statistic, INDEPENDENCE, TWO_SAMPLE, "measures a difference, not dependence")
-    return _directed(found, alternative)
+def stands_for(statistic: type) -> Callable[[Function], Function]:
+    """Let an estimate's function be passed as `statistic`, in place of its class."""
+
+    def mark(function: Function) -> Function:
+        vars(function)["as_statistic"] = statistic
+        return function
+
+    return mark
 
 
 def is_function(statistic: Any) -> bool:
     """Whether it is a user's function, rather than a statistic or something that names one."""
-    return callable(statistic) and not (hasattr(statistic, "prepare") or _is_strength(statistic))
+    return callable(statistic) and not hasattr(_class_of(statistic), "prepare")
 
 
-def _is_strength(statistic: Any) -> bool:
-    return inspect.isfunction(statistic) and statistic.__module__ == "nntests.causal.strength"
+def kind_of(statistic: Any) -> Kind:
+    """Which question a statistic answers, where the statistic alone says so."""
+    if kind := capabilities(_named(statistic)).kind:
+        return kind
+    raise ValueError(
+        f"It is not clear whether {statistic!r} should compare samples or test independence; "
+        'pass nntests.Scenario(generate, kind="two-sample") or kind="independence".'
+    )
 
 
-def _directed(statistic: Statistic, alternative: Alternative) -> Statistic:
-    check_alternative(alternative)
-    if alternative is None:
-        return statistic
-    if isinstance(statistic, Auto | FunctionStatistic):
+def _class_of(statistic: Any) -> Any:
+    return getattr(statistic, "as_statistic", statistic)
+
+
+def _named(statistic: Any) -> Any:
+    """The object that a name, a class or an estimate stands for; None for an unknown name."""
+    if isinstance(statistic, str):
+        paths = [names[statistic.lower()] for names in NAMES.values() if statistic.lower() in names]
+        return pkgutil.resolve_name(f"{__package__}.{paths[0]}")() if paths else None
+    found = _class_of(statistic)
+    return found() if isinstance(found, type) else found
+
+
+def _directed(statistic: Any, alternative: Alternative) -> Statistic:
+    sides = capabilities(statistic).sides
+    if sides == "own":
         return replace(statistic, alternative=alternative)
-    if type(statistic) not in {*TWO_SAMPLE.values(), *INDEPENDENCE.values()}:
+    if sides == "tails":
         return Tailed(statistic, alternative)
-    if alternative != "two-sided":
-        raise ValueError(
-            f"alternative={alternative!r} needs a statistic with a sign, but "
-            f"{type(statistic).__name__} measures a departure in any direction; use the default, "
-            'statistic="auto", or a function such as scipy.stats.ttest_ind or pearsonr.'
+    if SIGNS[alternative]:
+        raise OptionError(
+            "{alternative}{side!r} needs a statistic with a sign, but {name} measures a departure "
+            "in any direction; use {the_default}{or_a_signed_function}.",
+            side=alternative,
+            name=type(statistic).__name__,
         )
     return statistic
-
-
-def _find(
-    statistic: Any, known: dict[str, type], other: dict[str, type], mismatch: str
-) -> Statistic:
-    choices = f"choose from {', '.join(map(repr, known))}, or pass a function of x and y"
-    if _is_strength(statistic):
-        statistic = statistic.__name__
-    if isinstance(statistic, str):
-        name = statistic.lower()
-        if name not in known and name not in other:
-            raise ValueError(f"There is no statistic {statistic!r}; {choices}.")
-        statistic = known.get(name) or other[name]
-    if isinstance(statistic, type):
-        statistic = statistic()
-    if type(statistic) in set(other.values()) - set(known.values()):
-        raise ValueError(f"The statistic {type(statistic).__name__} {mismatch}; {choices}.")
-    if hasattr(statistic, "prepare"):
-        return statistic
-    if callable(statistic):
-        return FunctionStatistic(statistic)
-    raise TypeError(f"{statistic!r} is not a statistic; {choices}.")
-
-
-def kind_of(statistic: Any) -> str:
-    """Which question a statistic answers, where the statistic alone says so."""
-    name = statistic.lower() if isinstance(statistic, str) else None
-    cls = statistic if isinstance(statistic, type) else type(statistic)
-    tables = {"two-sample": TWO_SAMPLE, "independence": INDEPENDENCE}
-    kinds = [kind for kind, known in tables.items() if name in known or cls in known.values()]
-    if len(kinds) != 1:
-        raise ValueError(
-            f"It is not clear whether {statistic!r} should compare samples or test independence; "
-            'pass nntests.Scenario(generate, kind="two-sample") or kind="independence".'
-        )
-    return kinds[0]

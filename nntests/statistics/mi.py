@@ -2,26 +2,28 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 from scipy.special import digamma
 
+from ..estimators.entropy import log_ball_volume
 from ..inputs.points import Points
-from ..inputs.problems import Pair
 from ..inputs.ties import break_ties
 from ..kernels.distances import counts_on_line
-from ..kernels.joint import block_radii, new_margins
-from ..kernels.plane import plane_radii, rung_counts
-from ..kernels.selection import TINY
-from ..kernels.threads import spans
-from ..kernels.tiles import new_tiles, strip_size
-from .conditional import conditional_information
-from .contract import Component, Evaluate, Prepared, uninformative
-from .estimators import log_ball_volume
-from .joint import common_unit, padded, shuffled, single_precision, sum_over_rows, sum_over_tiles
-from .neighbours import kth_by_partition, kth_radii
-from .scales import Ks, frozen_ks, resolve_ks
-from .space import TASK_OPERATIONS, Space, refuse_too_many_rows
+from ..kernels.joint_knn.any_dimension import block_radii, new_margins
+from ..kernels.joint_knn.plane import guide_ranks, plane_radii
+from ..kernels.joint_knn.selection import TINY
+from ..kernels.joint_knn.tiles import new_tiles, strip_size
+from ..numerics.choice_of_k import Ks, frozen_ks, resolve_ks
+from ..numerics.distances import TASK_OPERATIONS, Space, refuse_too_many_rows
+from ..numerics.float32 import common_unit, padded, single_precision
+from ..numerics.knn import kth_by_partition, kth_radii
+from ..parallel.threads import spans
+from .contract import Capabilities, Component, Evaluate, Prepared, uninformative
+from .data import Pair
+from .pairwise.conditional_information import conditional_information
+from .pairwise.tiling import permuted_variable, sum_over_rows, sum_over_tiles
 from .tables import table_codes, table_information
 
 # Radii with fewer neighbours than this are too noisy to guess the joint radius from.
@@ -36,6 +38,8 @@ class MI:
     """
 
     k: Ks = "half"
+
+    capabilities: ClassVar[Capabilities] = Capabilities("independence", threads=True, sides="none")
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "k", frozen_ks(self.k))
@@ -67,6 +71,8 @@ class KSG:
     """
 
     k: Ks | None = None
+
+    capabilities: ClassVar[Capabilities] = Capabilities("independence", threads=True, sides="none")
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "k", frozen_ks(self.k))
@@ -123,7 +129,7 @@ def _joint_sums(
     steady = np.maximum(ks, min(_STEADY_K, len(x) // 2))
     radii = np.stack([_own_radii(x, steady), _own_radii(y, steady)], axis=1).copy()
     margins = new_margins(radii)
-    moving = shuffled(y)
+    moving = permuted_variable(y)
 
     def tile_sums(rows: slice, batch: np.ndarray) -> np.ndarray:
         x_block = padded(x.distances(rows), np.inf)
@@ -139,15 +145,17 @@ def _sums_in_a_plane(
     lines, x_order = np.sort(columns), np.argsort(columns[0])
     y_ranks = np.argsort(np.argsort(columns[1])).astype(np.uint32)
     x_line, y_line = (replace(x, columns=line[None]) for line in lines)
-    ladders = [rung_counts(k, size) for k in ks]
-    rungs = np.array([(_own_radii(x_line, r).T, _own_radii(y_line, r[::-1]).T) for r in ladders])
+    ranks = [guide_ranks(k, size) for k in ks]
+    guide_radii = np.array(
+        [(_own_radii(x_line, r).T, _own_radii(y_line, r[::-1]).T) for r in ranks]
+    )
     cost, strip = np.sum(1000 + 200 * np.sqrt(ks)), strip_size(size)
     blocks = spans(size, strip * max(1, TASK_OPERATIONS // (cost * strip)))
 
     def tile_sums(rows: slice, batch: np.ndarray) -> np.ndarray:
         partners = y_ranks.take(batch.take(x_order, axis=1))
         radii = plane_radii(
-            new_tiles(lines), partners, rows.start, rows.stop, ks, rungs, x.chebyshev
+            new_tiles(lines), partners, rows.start, rows.stop, ks, guide_radii, x.chebyshev
         )
         if not x.chebyshev:
             return total(radii, np.empty(0))

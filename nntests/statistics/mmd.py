@@ -3,17 +3,18 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
+from typing import ClassVar
 
 import numpy as np
 
-from ..inputs.problems import Samples
+from ..kernels.dissimilarity_products import DISTANCE
 from ..kernels.divergence import label_matrix, marked_sums
-from ..kernels.products import DISTANCE
-from ..kernels.threads import run_tasks, serial_blas, spans
-from .contract import Component, Prepared, uninformative
-from .factors import kernel_factors
-from .similarity import SHAPES, KernelChoice, dissimilarity
-from .space import TASK_OPERATIONS, Space, refuse_too_many_rows
+from ..numerics.distances import TASK_OPERATIONS, Space, refuse_too_many_rows
+from ..parallel.threads import run_tasks, serial_blas, spans
+from .contract import Capabilities, Component, Prepared, uninformative
+from .data import Samples
+from .pairwise.bandwidths import SHAPES, KernelChoice, dissimilarity
+from .pairwise.factors import kernel_factors
 
 _TILE = 256
 # A small multiple of float64's rounding in a factor.
@@ -29,6 +30,8 @@ class MMD(KernelChoice):
     one or several numbers, which are in standard deviations unless the test has `scale=False`.
     """
 
+    capabilities: ClassVar[Capabilities] = Capabilities("two-sample", threads=True, sides="none")
+
     def prepare(self, data: Samples) -> Prepared:
         components = [Component(name) for name in self._names()]
         n, m = data.sizes
@@ -40,6 +43,8 @@ class MMD(KernelChoice):
 @dataclass(frozen=True)
 class Energy:
     """The energy distance 2 E|x - y| - E|x - x'| - E|y - y'| (Székely and Rizzo)."""
+
+    capabilities: ClassVar[Capabilities] = Capabilities("two-sample", threads=True, sides="none")
 
     def prepare(self, data: Samples) -> Prepared:
         n, m = data.sizes
@@ -86,7 +91,7 @@ def _from_all_pairs(space: Space, shape: int, widths: np.ndarray, labels: np.nda
 
     def tile_sums(tile: tuple[slice, slice]) -> tuple[np.ndarray, ...]:
         rows, others = tile
-        part = Space(np.ascontiguousarray(space.columns[:, others]), space.caps)
+        part = Space(np.ascontiguousarray(space.columns[:, others]), space.max_distances)
         squared, right = part.distances_from(space.columns.T[rows]), labels[others].astype(float)
         found = []
         for width in widths:

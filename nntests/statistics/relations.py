@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..inputs.door import Variable
-from ..inputs.problems import Samples
-from ..kernels.local import partner_lanes
-from ..kernels.threads import serial_blas
-from . import features
-from .clusters import ClusterScores
+from ..inputs.variables import Variable
+from ..kernels.neighbourhood_sums import partner_lanes
+from ..numerics import features
+from ..parallel.threads import serial_blas
 from .contract import Prepared
-from .projections import Projections
-from .terms import Terms, in_tasks, tied
+from .data import Samples
+from .multiscale.designs.clusters import ClusterScores
+from .multiscale.projections import Projections
+from .multiscale.terms import Terms, in_tasks, tied
 
 _DEGREE = 4
 _MOST_PARTNERS = 32

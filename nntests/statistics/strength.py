@@ -1,88 +1,19 @@
-"""Uniform mutual information and capacity, as estimates and as independence statistics."""
+"""Uniform mutual information and capacity, as independence statistics."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from numbers import Real
-from typing import Self
+from typing import ClassVar
 
 import numpy as np
 
-from ..inputs.points import Points
-from ..inputs.problems import Pair
-from ..inputs.ties import break_ties, rows_without_copies
-from ..kernels.threads import run_tasks, serial_blas
-from .channel import Channel, input_coordinates, output_coordinates, untied_coordinates
-from .contract import Component, Prepared, uninformative
-from .scales import K, resolve_k
-from .weights import Inputs, MaxVariance, category_codes, target_weights
-
-_DEFAULT_K = 5
-_SPLITS = 4
-_FEWEST_SPLIT_ROWS = 16
-
-
-class Link:
-    """x and y, reduced to the `rows` that can be measured, in an order that the values decide."""
-
-    def __init__(self, x: Points, y: Points, k: int, codes: np.ndarray | None) -> None:
-        self.points, self.k, self.codes = x, k, codes
-        joint = np.hstack([x.values, y.values])
-        rows = rows_without_copies(joint, np.append(x.categorical, y.categorical))
-        rows = rows[np.lexsort(joint[rows].T[::-1])]
-        self.rows = rows if codes is None else rows[_has_company(codes[rows])]
-        self.x, self.y = untied_coordinates(x.rows(self.rows), y.rows(self.rows))
-        if codes is not None:
-            self.x = codes[self.rows]
-
-    @classmethod
-    def of(cls, x: Points, y: Points, k: K | None, discrete: bool | None) -> Self:
-        neighbours = _neighbours(k, len(x))
-        return cls(x, y, neighbours, category_codes(x, neighbours, discrete))
-
-    def channel(self, part: np.ndarray | slice = slice(None), steady: bool = False) -> Channel:
-        """A `steady` channel has more neighbours: it is biased, but better to choose weights by."""
-        y = self.y[part]
-        return Channel(self.x[part], y, max(self.k, steady * int(np.sqrt(len(y)) / 2)))
-
-    def halves(self, rng: np.random.Generator, matched: bool = True) -> Iterator[np.ndarray]:
-        """`matched` halves have the same values of x, as nearly as can be. Categories always do."""
-        size = len(self.rows)
-        first = np.repeat(rng.random((size + 1) // 2) < 0.5, 2)[:size] ^ (np.arange(size) % 2 == 0)
-        if not matched:
-            categories = np.zeros(size) if self.codes is None else self.x
-            first[np.lexsort((rng.random(size), categories))] = first.copy()
-        for half in (first, ~first):
-            part = np.flatnonzero(half)
-            yield part if self.codes is None else part[_has_company(self.x[part])]
-
-    def capacity(self, inputs: Inputs) -> tuple[float, np.ndarray]:
-        """Weights flatter the rows that chose them, so each half is scored with the other's."""
-        weights = inputs.best_weights(self.channel(steady=True), self.rows)
-        if len(self.rows) < _FEWEST_SPLIT_ROWS:
-            return self.channel().information(weights[self.rows]), weights
-        rng, values = np.random.default_rng(0), []
-        for _ in range(_SPLITS):
-            halves = list(self.halves(rng))
-            for chooser, scorer in (halves, halves[::-1]):
-                chosen = inputs.best_weights(self.channel(chooser, steady=True), self.rows[chooser])
-                values.append(self.channel(scorer).information(chosen[self.rows[scorer]] + 1e-6))
-        return float(np.mean(values)), weights
-
-
-def _neighbours(k: K | None, rows: int) -> int:
-    return min(_DEFAULT_K, rows // 2) if k is None else resolve_k(k, rows)
-
-
-def _has_company(codes: np.ndarray) -> np.ndarray:
-    return (codes >= 0) & (np.bincount(codes + 1)[codes + 1] >= 2)
-
-
-def check_max_variance(limit: MaxVariance) -> None:
-    positive = isinstance(limit, Real) and 0 < limit < np.inf
-    if not (positive or limit is None or limit == "observed"):
-        raise ValueError(
-            f'max_variance must be "observed", None or a positive number, not {limit!r}.'
-        )
+from ..estimators.channel import Channel, input_coordinates, output_coordinates
+from ..estimators.strength import check_max_variance, strength_k
+from ..estimators.weights import Inputs, MaxVariance, category_codes, target_weights
+from ..inputs.ties import break_ties
+from ..numerics.choice_of_k import K
+from ..parallel.threads import run_tasks, serial_blas
+from .contract import Capabilities, Component, Prepared, uninformative
+from .data import Pair
 
 
 @dataclass(frozen=True)
@@ -90,6 +21,8 @@ class UniformMI:
     """The mutual information that x and y would have if x were uniform."""
 
     k: K | None = None
+
+    capabilities: ClassVar[Capabilities] = Capabilities("independence", threads=True, sides="none")
 
     def prepare(self, data: Pair) -> Prepared:
         def measure(codes: np.ndarray | None, rows: np.ndarray) -> Callable[[Channel], float]:
@@ -105,6 +38,8 @@ class Capacity:
 
     k: K | None = None
     max_variance: MaxVariance = "observed"
+
+    capabilities: ClassVar[Capabilities] = Capabilities("independence", threads=True, sides="none")
 
     def __post_init__(self) -> None:
         check_max_variance(self.max_variance)
@@ -128,7 +63,7 @@ def _prepare(
     # Each side's ties are spread without sight of the other, which keeps the test exact.
     x = input_coordinates(break_ties(data.x, data.tie_seed).values)
     y = output_coordinates(break_ties(data.y, data.tie_seed + 1).values)
-    neighbours = _neighbours(k, len(data))
+    neighbours = strength_k(k, len(data))
     codes = category_codes(data.x, neighbours, None)
     rows = np.arange(len(data)) if codes is None else np.flatnonzero(codes >= 0)
     fixed, measure = x if codes is None else codes[rows], measure_for(codes, rows)

@@ -6,15 +6,10 @@ import numpy as np
 from scipy.special import entr
 
 from ..inputs.points import Points
-from ..inputs.ties import row_codes, tied_columns
-from ..kernels.threads import run_tasks, spans
+from ..inputs.ties import most_cells, row_codes, tied_columns
+from ..numerics.distances import TASK_CELLS
+from ..parallel.threads import run_tasks, spans
 from .contract import Component, Prepared
-from .space import TASK_CELLS
-
-
-def most_cells(rows: int) -> float:
-    """Up to this many cells, the bias of counting is below the noise of a neighbour estimate."""
-    return 2 * float(np.sqrt(rows))
 
 
 def table_codes(*variables: Points) -> list[np.ndarray] | None:

@@ -3,15 +3,15 @@
 import numpy as np
 
 from ..inputs.points import Points
-from ..inputs.problems import Clustering
-from ..kernels.local import ball_squares, gathered, partner_lanes
+from ..kernels.neighbourhood_sums import ball_squares, gathered, partner_lanes
+from ..numerics.choice_of_k import doubling_ks
+from ..numerics.distances import Space
+from ..numerics.features import standardised
+from ..numerics.float32 import common_unit, single_precision
 from .contract import Prepared
-from .features import standardised
-from .joint import common_unit, single_precision
-from .neighbourhoods import nearest_rows, tree_order
-from .scales import ladder
-from .space import Space
-from .terms import Terms, in_tasks, tied
+from .data import Clustering
+from .multiscale.search import nearest_rows, tree_order
+from .multiscale.terms import Terms, in_tasks, tied
 
 _FEWEST_K, _MOST_K = 8, 128
 
@@ -24,7 +24,7 @@ class Witness:
         shuffle = rng.permutation(size)  # Or tied rows would find neighbours in their own sample.
         self._order = shuffle[tree_order(points.values[shuffle])]
         space = Space.of(points.rows(self._order))
-        ks = ladder(max(1, min(_MOST_K, size // 4)))
+        ks = doubling_ks(max(1, min(_MOST_K, size // 4)))
         self._ks = ks[ks >= min(_FEWEST_K, ks[-1])]
         self._neighbours, _ = nearest_rows(single_precision(space, common_unit(space)), int(ks[-1]))
         self._contrast = standardised(labels * 1.0)

@@ -3,8 +3,9 @@
 Each default effect gives the best baseline a power of about 0.7 at level 0.05.
 """
 
+from ..statistics.contract import Kind
 from .independence_scenarios import INDEPENDENCE
-from .scenario import Kind, Scenario
+from .scenario import Scenario
 from .two_sample_scenarios import TWO_SAMPLE
 
 

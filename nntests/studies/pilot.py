@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 from scipy import special, stats
 
-from ..inputs.door import MissingValuesError, NanPolicy, Variable, paired, pooled
-from .scenario import Kind, Scenario
+from ..inputs.variables import MissingValuesError, NanPolicy, Variable, paired, pooled
+from ..statistics.contract import Kind
+from .scenario import Scenario
 
 
 def pilot(x: Any, y: Any, kind: Kind, *, nan_policy: NanPolicy = "raise") -> Scenario:

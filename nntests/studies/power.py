@@ -12,14 +12,15 @@ import numpy as np
 from statsmodels.stats.proportion import proportion_confint
 
 from ..display import Table
-from ..inference.jobs import run_jobs
 from ..inference.permutation_tests import Seed, independence_test, two_sample_test
 from ..inputs.checks import check_counts, check_name, check_shares
 from ..inputs.choices import by_name, name_of, several
-from ..kernels.threads import spans
+from ..inputs.errors import OptionError
+from ..parallel.jobs import run_jobs
+from ..parallel.threads import spans
 from ..resampling.engine import check_resamples
 from ..statistics import lookup
-from ..statistics.tails import Alternative, check_alternative, takes_alternative
+from ..statistics.alternatives import Alternative, check_alternative, takes_alternative
 from .catalogue import scenarios
 from .scenario import Scenario
 
@@ -150,15 +151,16 @@ class _Runner:
         if self.returns != "statistic" and lookup.is_function(test):
             return self._own_test(test)
         if self.alpha < 1 / (self.n_resamples + 1):
-            raise ValueError(
-                f"With n_resamples={self.n_resamples} no p-value can reach alpha={self.alpha}; "
-                "raise n_resamples."
+            raise OptionError(
+                "With {n_resamples}={count} no p-value can reach alpha={alpha}; raise "
+                "{n_resamples}.",
+                count=self.n_resamples,
+                alpha=self.alpha,
             )
-        if (scenario.kind or lookup.kind_of(test)) == "two-sample":
-            statistic = lookup.two_sample_statistic(test, self.alternative)
-            return partial(two_sample_test, statistic=statistic, n_resamples=self.n_resamples)
-        statistic = lookup.independence_statistic(test, self.alternative)
-        return partial(independence_test, statistic=statistic, n_resamples=self.n_resamples)
+        kind = scenario.kind or lookup.kind_of(test)
+        statistic = lookup.find_statistic(test, kind, self.alternative)
+        run = two_sample_test if kind == "two-sample" else independence_test
+        return partial(run, statistic=statistic, n_resamples=self.n_resamples)
 
     def _own_test(self, test: Callable[..., Any]) -> Callable[..., Any]:
         if self.alternative is None:

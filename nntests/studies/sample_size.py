@@ -9,6 +9,7 @@ import pandas as pd
 from ..display import Shown, fields_table
 from ..inference.permutation_tests import Seed
 from ..inputs.checks import check_shares
+from ..resampling.result import ConfidenceInterval
 from .power import find_scenario
 from .power import power as measure_power
 
@@ -27,6 +28,11 @@ class SampleSize(Shown):
     low: float
     high: float
     curve: pd.DataFrame = field(repr=False)
+
+    @property
+    def confidence_interval(self) -> ConfidenceInterval:
+        """`low` and `high`, as other results give them."""
+        return ConfidenceInterval(self.low, self.high)
 
     def __index__(self) -> int:
         return self.n

@@ -3,11 +3,12 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 
-Kind = Literal["two-sample", "independence"]
+from ..statistics.contract import Kind
+
 Generator = Callable[..., tuple[Any, Any]]
 
 

@@ -10,11 +10,12 @@ import pandas as pd
 from scipy import stats
 
 from ...display import fields_table
-from ...inputs.door import Variable
-from ...kernels.threads import run_tasks, serial_blas, spans
+from ...inputs.errors import OptionError, OptionTypeError
+from ...inputs.variables import Variable
+from ...parallel.threads import run_tasks, serial_blas, spans
 from ...resampling.combine import combine
-from ...resampling.engine import observed_pvalues
 from ...resampling.left_out import incomplete
+from ...resampling.pvalues import observed_pvalues
 from ...resampling.result import TestResult
 from .family import Family
 from .multivariate import MultivariateNormalFit
@@ -90,16 +91,16 @@ def _fit(
     x: Variable, distribution: Any, known: Mapping[str, float]
 ) -> tuple[str, UnivariateFit | MultivariateNormalFit]:
     if x.categorical.any():
-        raise TypeError(
-            "x holds categories, but a family describes numbers; for given shares of categories, "
-            "pass a function sampler(size, rng)."
+        raise OptionTypeError(
+            "x holds categories, but a family describes numbers; choose another "
+            "column{or_a_sampler}."
         )
     with np.errstate(all="ignore"):
         if distribution is not stats.multivariate_normal:
             family = Family(distribution, known)
             return family.name, UnivariateFit(family, x)
         if known:
-            raise ValueError("known_params is for families of one column; leave it out.")
+            raise OptionError("{known_params} is for families of one column; leave it out.")
         return "multivariate_normal", MultivariateNormalFit(x)
 
 
@@ -107,8 +108,10 @@ def _require_fits(name: str, values: np.ndarray) -> np.ndarray:
     fitted = np.isfinite(values).all(axis=1)
     if fitted.mean() < 1 - _MOST_FAILURES:
         which = "x" if len(values) == 1 else f"{np.sum(~fitted)} of {len(values)} samples like x"
-        raise ValueError(
-            f"{name} could not be fitted to {which}; fix some of its parameters with known_params, "
-            "or choose another family."
+        raise OptionError(
+            "{name} could not be fitted to {which}; fix some of its parameters with "
+            "{known_params}, or choose another family.",
+            name=name,
+            which=which,
         )
     return values[fitted]

@@ -12,6 +12,7 @@ from scipy import stats
 from scipy.optimize import elementwise
 
 from ...inputs.checks import check_name
+from ...inputs.errors import OptionError
 
 # These classes have their own names for a location and a scale.
 _CLASSIC = {"Normal": stats.norm, "Uniform": stats.uniform, "Logistic": stats.logistic}
@@ -69,7 +70,12 @@ class Family:
             check_name(f"parameter of {self.name} called", name, self.names)
             least, kind = (0, "positive") if name == "scale" else (-np.inf, "finite")
             if not (isinstance(value, Real) and least < float(value) < np.inf):
-                raise ValueError(f"known_params[{name!r}] must be a {kind} number, not {value!r}.")
+                raise OptionError(
+                    "{known_params}[{name!r}] must be a {kind} number, not {value!r}.",
+                    name=name,
+                    kind=kind,
+                    value=value,
+                )
         self.known = ({"loc": 0.0, "scale": 1.0} if self.discrete else {}) | dict(known)
         self.free = [name for name in self.names if name not in self.known]
 
@@ -130,9 +136,11 @@ class Family:
         shapes = np.array(list(itertools.islice(itertools.product(*options), 10**6)), dtype=float)
         shapes = shapes[~np.isnan(self.support(shapes)).any(axis=1)]
         if not len(shapes):
-            raise ValueError(
-                f"No {self.name} distribution was found that has those known_params; check them "
-                f"against SciPy's limits on {', '.join(self.shape_names)}."
+            raise OptionError(
+                "No {name} distribution was found that has those {known_params}; check them "
+                "against SciPy's limits on {shapes}.",
+                name=self.name,
+                shapes=", ".join(self.shape_names),
             )
         self._refuse_whole_numbers(shapes)
         return shapes
@@ -147,7 +155,10 @@ class Family:
             if name in self.free and (refused or complaints):
                 whole.append(name)
         if whole:
-            raise ValueError(
-                f"{self.name} takes whole numbers for {' and '.join(whole)}, which cannot be "
-                f"fitted; give {'them' if whole[1:] else 'it'} in known_params."
+            raise OptionError(
+                "{name} takes whole numbers for {whole}, which cannot be fitted; give {them} in "
+                "{known_params}.",
+                name=self.name,
+                whole=" and ".join(whole),
+                them="them" if whole[1:] else "it",
             )

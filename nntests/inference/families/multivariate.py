@@ -6,7 +6,7 @@ import numpy as np
 from scipy import stats
 from scipy.special import ndtr
 
-from ...inputs.door import Variable
+from ...inputs.variables import Variable
 from .departures import COMPONENTS, RANKS, departures
 from .rounding import rounded, rounding_step
 from .summary import Summary

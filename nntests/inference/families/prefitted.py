@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from ...inputs.door import Variable
+from ...inputs.variables import Variable
 from .family import Family, is_family
 
 _DIGITS = 1e-6  # As a share of the scale; a float32 sample has no more.

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ...inputs.door import Variable
+from ...inputs.errors import OptionError
+from ...inputs.variables import Variable
 from .departures import COMPONENTS, RANKS, departures
 from .family import Family
 from .fitting import Fitter
@@ -50,10 +51,15 @@ class UnivariateFit:
             known = [
                 f"{name}={family.known[name]:g}" for name in family.names if name in family.known
             ]
-            raise ValueError(
-                f"x has {outside.sum()} of {len(x)} values, such as {x[outside][0]:g}, outside the "
-                f"support of {family.name} with {', '.join(known)}, so it cannot follow that "
-                "family; mend those values, change known_params or choose another family."
+            raise OptionError(
+                "x has {outside} of {rows} values, such as {example:g}, outside the support of "
+                "{family} with {known}, so it cannot follow that family; mend those values, change "
+                "{known_params} or choose another family.",
+                outside=outside.sum(),
+                rows=len(x),
+                example=x[outside][0],
+                family=family.name,
+                known=", ".join(known),
             )
 
     def simulate(self, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -78,9 +84,11 @@ class UnivariateFit:
 
 def _sorted_sample(family: Family, variable: Variable) -> np.ndarray:
     if variable.values.shape[1] > 1:
-        raise ValueError(
-            f"x has {variable.values.shape[1]} columns but {family.name} describes one; test each "
-            "column alone, or pass scipy.stats.multivariate_normal."
+        raise OptionError(
+            "x has {columns} columns but {family} describes one; test each column alone, or pass "
+            "{multivariate_normal}.",
+            columns=variable.values.shape[1],
+            family=family.name,
         )
     x = np.sort(variable.values[:, 0])
     if family.discrete:

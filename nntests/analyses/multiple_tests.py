@@ -1,0 +1,198 @@
+"""A family of tests that get more permutations in stages, for as long as that can matter.
+
+A test leaves once its p-value is above its stage's cut. The cuts fall from stage to stage, so any
+one threshold is always judged at the same stage, and the p-values stay valid.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from statsmodels.stats.multitest import multipletests
+
+from ..inference.procedure import Procedure
+from ..inputs.checks import check_name, check_shares
+from ..parallel.jobs import run_jobs
+from ..parallel.threads import spans
+from ..resampling.engine import MOST_RESAMPLES
+from ..resampling.left_out import in_words
+from ..resampling.pvalues import extrapolated, null_tail
+from ..resampling.result import TestResult
+
+CORRECTIONS = (
+    "fdr_bh", "fdr_by", "fdr_tsbh", "fdr_tsbky", "holm", "holm-sidak", "bonferroni", "sidak",
+    "simes-hochberg", "hommel",
+)  # fmt: skip
+FULL_STAGE = 999
+EXTRAPOLATED = "extrapolated from the tail of the null"
+_UNEQUAL = "clusters of unequal size"
+_FIRST_STAGE, _FIRST_CUT = 99, 0.2
+_GROWTH = 4
+_ENOUGH_HITS = 10
+# A family with this few tests can afford the full stage for all.
+_FEW_TESTS = 30
+# Past this many arrangements in a stage, a result far beyond its null is extrapolated.
+_BUDGET = 2_000_000
+# A shared null stops at this many arrangements for each test, however small alpha is.
+_MOST_SHARED, _FEWEST_COUNTED = 2000, 50
+_TESTS_PER_JOB = 8
+
+
+class Trial(NamedTuple):
+    """One test at one stage. `tail` is the null's largest values, and `error` what stopped it."""
+
+    pvalue: float = np.nan
+    statistic: float = np.nan
+    final: bool = False  # More arrangements would not change it.
+    tail: np.ndarray = np.empty(0)
+    error: str = ""
+    n: int = 0
+    exact: bool = True
+    rearranged: bool = True
+    note: str = ""
+
+    @classmethod
+    def of(cls, result: TestResult) -> Self:
+        tail = null_tail(result.null_distribution)
+        final = result.enumerated or not result.rearranged
+        how = _UNEQUAL if result.rearranged else "adjusted by regression"
+        note = joined(how * (not result.exact), in_words(result.left_out))
+        outcome = result.pvalue, result.statistic, final, tail
+        return cls(*outcome, "", result.n, result.exact, result.rearranged, note)
+
+
+def joined(*notes: str) -> str:
+    return "; ".join(filter(None, notes))
+
+
+Test = Callable[[int], TestResult]
+Stage = Callable[[np.ndarray, int], list[Trial]]
+
+
+@dataclass(frozen=True)
+class Workers:
+    n_jobs: int | None
+    progress: bool | None
+    brief: bool = field(kw_only=True)
+
+    def run(self, work: Callable, jobs: Sequence, label: str) -> list:
+        return run_jobs(work, jobs, label, self.n_jobs, self.progress, self.brief)
+
+    def trials(self, tests: Sequence[Test], resamples: int) -> list[Trial]:
+        step = min(_TESTS_PER_JOB * FULL_STAGE / resamples, len(tests) / 8)
+        jobs = [(tests[part], resamples) for part in spans(len(tests), step)]
+        return [t for part in self.run(_trials, jobs, f"tests of {resamples:,}") for t in part]
+
+
+def _trials(job: tuple[Sequence[Test], int]) -> list[Trial]:
+    trials = []
+    for test in job[0]:
+        try:
+            trials.append(Trial.of(test(min(job[1], MOST_RESAMPLES))))
+        except ValueError as error:
+            trials.append(Trial(error=str(error)))
+    return trials
+
+
+@dataclass(frozen=True)
+class MultipleTests:
+    """`correction` is a method of statsmodels' `multipletests`, or None."""
+
+    correction: str | None
+    alpha: float
+
+    def __post_init__(self) -> None:
+        check_shares(alpha=self.alpha)
+        if self.correction is not None:
+            check_name("correction", self.correction, CORRECTIONS)
+
+    def adjusted(self, pvalues: np.ndarray) -> np.ndarray:
+        """NaN stands for no test, and does not count."""
+        adjusted, tested = np.array(pvalues, dtype=float), ~np.isnan(pvalues)
+        if self.correction and tested.sum() > 1:
+            with np.errstate(divide="ignore"):  # Šidák's formula, at p = 1
+                adjusted[tested] = multipletests(adjusted[tested], self.alpha, self.correction)[1]
+        return adjusted
+
+    def run_stages(self, stage: Stage, costs: np.ndarray) -> pd.DataFrame:
+        """A row for each test: pvalue, statistic, n, approximate, note and at_floor.
+
+        `stage(chosen, resamples)` tries some tests. A test costs 1 if it has a null of its own, and
+        0 if it shares one.
+        """
+        trials, (estimated, at_floor) = (
+            [Trial()] * len(costs),
+            np.zeros((2, len(costs)), dtype=bool),
+        )
+        pvalues, undecided = np.full(len(costs), np.nan), np.ones(len(costs), dtype=bool)
+        resamples = _FIRST_STAGE if costs.sum() > _FEW_TESTS else FULL_STAGE
+        while undecided.any():
+            chosen = np.flatnonzero(undecided & ((costs > 0) | (resamples > _FIRST_STAGE)))
+            cut = _FIRST_CUT if resamples == _FIRST_STAGE else _ENOUGH_HITS / (resamples + 1)
+            for place, trial in zip(chosen, stage(chosen, resamples), strict=True):
+                trials[place], pvalues[place] = trial, trial.pvalue
+                undecided[place] = trial.pvalue <= cut and not trial.final
+                floor = 1.5 / min(resamples, MOST_RESAMPLES)
+                at_floor[place] = trial.rearranged and trial.pvalue < floor
+            if resamples == _FIRST_STAGE:
+                resamples = FULL_STAGE
+                continue
+            most = _MOST_SHARED * max(len(costs), _FEWEST_COUNTED)
+            if resamples > most or self._can_reject(pvalues, resamples):
+                break
+            exhausted = resamples >= MOST_RESAMPLES
+            resamples = _GROWTH * (resamples + 1) - 1
+            if costs[undecided].sum() * resamples > _BUDGET:
+                for place in np.flatnonzero(undecided & (costs > 0)):
+                    trial = trials[place]
+                    estimate = extrapolated(trial.pvalue, trial.statistic, trial.tail)
+                    if estimate < min(self.alpha / len(costs) / 100, pvalues[place]):
+                        pvalues[place], estimated[place] = estimate, True
+                    undecided[place] = not (estimated[place] or exhausted)
+        notes = [
+            joined(EXTRAPOLATED * bool(far), trial.error, trial.note)
+            for trial, far in zip(trials, estimated, strict=True)
+        ]
+        return pd.DataFrame(
+            {
+                "pvalue": pvalues,
+                "statistic": [trial.statistic for trial in trials],
+                "n": [trial.n for trial in trials],
+                "approximate": estimated | np.array([not trial.exact for trial in trials], bool),
+                "note": notes,
+                "at_floor": at_floor & ~estimated,
+            }
+        )
+
+    def run_separately(self, tests: Sequence[Test], workers: Workers) -> pd.DataFrame:
+        """The same for tests that share nothing."""
+        return self.run_stages(
+            lambda chosen, resamples: workers.trials([tests[i] for i in chosen], resamples),
+            np.ones(len(tests)),
+        )
+
+    def _can_reject(self, pvalues: np.ndarray, resamples: int) -> bool:
+        """Whether the best test would be a discovery, even with one arrangement above it."""
+        floor = 2 / (resamples + 1)
+        if np.isnan(pvalues).all():
+            return True
+        supposed, best = np.maximum(pvalues, floor), np.nanargmin(pvalues)
+        supposed[best] = floor
+        # Holm's first step is Bonferroni's, which statsmodels does without collecting garbage.
+        family = replace(self, correction="bonferroni") if self.correction == "holm" else self
+        return bool(family.adjusted(supposed)[best] <= self.alpha)
+
+
+def seeded(run: Callable[..., TestResult], procedure: Procedure, seed: int, *data: object) -> Test:
+    """A test that can be sent to a worker, and that extends the same draws at each stage."""
+    return partial(_run_seeded, run, procedure, seed, data)
+
+
+def _run_seeded(
+    run: Callable[..., TestResult], procedure: Procedure, seed: int, data: tuple, resamples: int
+) -> TestResult:
+    procedure = replace(procedure, n_resamples=resamples, warns=False)
+    return run(procedure, *data, np.random.default_rng(seed))

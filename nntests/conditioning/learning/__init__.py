@@ -1,0 +1,1 @@
+"""The regression of one column on the confounders."""

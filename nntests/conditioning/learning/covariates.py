@@ -1,0 +1,100 @@
+"""The confounders, in the forms that a regression on them starts from."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from ...inputs.ties import FEW_LEVELS
+from ...inputs.variables import Variable
+from ...numerics.smoothing import deskewed
+from .axes import Axis, CategoryAxis, winsorised
+from .basis import Basis
+
+MOST_ROWS = 200_000
+MOST_TERMS = 500
+_ROWS_PER_TERM = 3
+
+
+class Covariates:
+    """`linear` spans every numeric column and every category. The axes are for finding more.
+
+    The columns that vary are numbered as sources: first the numeric ones, then the categories.
+    Rows in one of the `clusters` may be related, and `membership` is (row, cluster).
+    """
+
+    def __init__(self, given: Variable, clusters: np.ndarray | None = None) -> None:
+        varies, size = (given.values != given.values[0]).any(axis=0), len(given)
+        numbers = given.values.T[varies & ~given.categorical]
+        categories = given.values.T[varies & given.categorical]
+        labels = sorted((np.unique(c, return_inverse=True)[1] for c in categories), key=np.max)
+        # With one category at most, the linear fit is the whole truth.
+        self.saturated = not len(numbers) and len(labels) <= 1
+        if size > MOST_ROWS and not self.saturated:
+            raise ValueError(
+                f"A test given continuous columns takes at most {MOST_ROWS:,} rows, not {size:,}; "
+                "use a random subsample."
+            )
+        _check_terms(size, len(numbers), [codes.max() + 1 for codes in labels])
+        self.given, self.clusters, self._labels = given, clusters, labels
+        self.membership = None
+        if clusters is not None:
+            self.membership = sparse.csr_array((np.ones(size), (np.arange(size), clusters)))
+        self.sources = len(numbers) + len(labels)
+        self.numbers = np.array([winsorised(column) for column in numbers]).reshape(-1, size)
+        absorbed = labels and labels[-1].max() >= FEW_LEVELS
+        groups, *others = labels[::-1] if absorbed else [np.zeros(size), *labels]
+        dummies = [codes == np.arange(codes.max())[:, None] for codes in others]
+        # A wild value may be an error or may act in full; with both forms the fit can tell.
+        offsets = numbers - np.median(numbers, axis=1, keepdims=True)
+        as_given = offsets / np.abs(offsets).max(axis=1, keepdims=True)
+        functions = np.vstack([self.numbers, as_given, *dummies])
+        self.linear = Basis.of_groups(groups).extended(functions)
+
+    @cached_property
+    def plain_axes(self) -> list[Axis]:
+        """One for each source, as it was measured."""
+        first = len(self.numbers)
+        return [
+            *(Axis(column, source) for source, column in enumerate(self.numbers)),
+            *(CategoryAxis(codes, source) for source, codes in enumerate(self._labels, first)),
+        ]
+
+    @cached_property
+    def rank_axes(self) -> list[Axis]:
+        """One for each source, with numbers replaced by their ranks."""
+        ranked = [Axis.of_ranks(column, source) for source, column in enumerate(self.numbers)]
+        return ranked + self.plain_axes[len(ranked) :]
+
+    @cached_property
+    def log_axes(self) -> list[Axis]:
+        """A roughly logarithmic scale for each skewed column."""
+        axes = [Axis(deskewed(column), source) for source, column in enumerate(self.numbers)]
+        return [a for a in axes if np.mean(a.values * self.numbers[a.source]) < 0.98]
+
+    @cached_property
+    def splits(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Columns that a threshold can cut, the order of their rows, and their sources."""
+        parts = [
+            axis.curves(1) if isinstance(axis, CategoryAxis) else axis.values[None]
+            for axis in self.plain_axes
+        ]
+        columns = np.vstack(parts)
+        sources = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
+        return columns, columns.argsort(axis=1), sources
+
+
+def _check_terms(rows: int, numbers: int, levels: list[int]) -> None:
+    terms = numbers + sum(levels) - len(levels)
+    # A mean for each level of one category is exact however few rows the level has.
+    means = max(levels, default=1)
+    if rows - means + 1 < _ROWS_PER_TERM * (terms - means + 2):
+        raise ValueError(
+            f"given has too many columns and categories ({terms}) to adjust for with {rows} rows; "
+            "give fewer, or more rows."
+        )
+    if numbers + sum(levels[:-1]) > MOST_TERMS:
+        raise ValueError(
+            f"given has {numbers + sum(levels[:-1])} columns and categories beside its largest "
+            f"category column, too many to adjust for; give at most {MOST_TERMS}."
+        )

@@ -1,0 +1,91 @@
+"""Curves along oblique directions: projection pursuit (Friedman and Stuetzle, 1981)."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from ....numerics.features import standardised
+from ..axes import Axis
+from ..basis import Basis
+from .search import DEGREE, Search, Term, search_cost
+
+_MOST_TURNS = 8
+_MOST_PARTS = 8
+_MOST_CENTRES, _MOST_LOCAL_ROWS = 150, 2000
+
+
+def indices(search: Search) -> Iterator[Term]:
+    """Curves in a weighted sum of columns. One start is the fit so far, which gives a link."""
+    z, fitted = search.covariates, search.target - search.residuals
+    numbers = z.numbers[search.shortlist[search.shortlist < len(z.numbers)]]
+    if fitted @ fitted > 1e-9:
+        parts = (part.values for part in search.parts[-_MOST_PARTS:])
+        pieces = _whitened(np.vstack([fitted, numbers, *parts]))
+        yield from _pursued(search, pieces, pieces @ fitted, 0)
+    if len(numbers) > 1:
+        columns = _whitened(numbers)
+        # The principal Hessian direction (Li, 1992) finds a bend that has no slope.
+        bends, axes = np.linalg.eigh(columns * search.scores @ columns.T)
+        yield from _pursued(search, columns, axes[:, np.abs(bends).argmax()], 2 * len(columns))
+        if len(search.parts) in (1, 3):
+            bent = z.linear.residuals(search.target) if len(search.parts) == 1 else search.residuals
+            yield from _pursued(search, columns, _steepest(columns, bent), 2 * len(columns))
+
+
+def _whitened(functions: np.ndarray) -> np.ndarray:
+    size = functions.shape[1]
+    return Basis.constant(size).extended(functions).vectors * np.sqrt(size)
+
+
+def _pursued(
+    search: Search, columns: np.ndarray, direction: np.ndarray, cost: float
+) -> Iterator[Term]:
+    """Turn a direction by Gauss-Newton steps, for as long as its curve fits better."""
+    size, best, most, turns = len(search.scores), None, -np.inf, -1
+    for _ in range(_MOST_TURNS):
+        index = standardised(direction @ columns)
+        axis = Axis.of_fit(index)
+        curves = search.basis.residuals(axis.curves(DEGREE))
+        weights = _least_squares(curves, search.scores)
+        gain = weights @ curves @ search.scores * size
+        if gain < most + 3:
+            break
+        best, most, turns = axis, gain, turns + 1
+        if gain < 2 * DEGREE + cost / 2 or len(columns) == 1:
+            break
+        grid, order = np.linspace(index.min(), index.max(), 60), index.argsort()
+        heights = np.interp(grid, index[order], (weights @ axis.curves(DEGREE))[order])
+        slopes = np.interp(index, grid, np.gradient(heights, grid))
+        direction = columns @ index / size
+        across = search.basis.residuals(slopes * (columns - np.outer(direction, index)))
+        direction += _least_squares(np.vstack([across, curves]), search.scores)[: len(columns)]
+    if best is not None and most > 5:
+        cost = max(cost, 2 * (len(columns) - 1) * (turns > 0))
+        yield Term(best.curves(DEGREE * (1 + (most > 50))), search_cost(3) + cost)
+
+
+def _least_squares(functions: np.ndarray, target: np.ndarray) -> np.ndarray:
+    gram = functions @ functions.T
+    ridge = 1e-6 * np.diag(gram) + 1e-12 * np.trace(gram) + 1e-300
+    return np.linalg.solve(gram + np.diag(ridge), functions @ target)
+
+
+def _steepest(columns: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """The main axis of the slopes of local planes (Xia et al., 2002)."""
+    # Rows are chosen by value, so that their order does not matter.
+    rows = np.argsort(np.abs(columns).sum(axis=0))[:: 1 + len(target) // _MOST_LOCAL_ROWS]
+    columns, target, count = columns[:, rows], target[rows], len(columns)
+    centres, metric = columns.T[:: max(3, len(rows) // _MOST_CENTRES)], np.eye(count)
+    design = np.vstack([np.ones(len(target)), columns])
+    squares = (design[:, None] * design).reshape(-1, len(target))
+    near = min(6 * count + len(target) // 50, len(target) - 1)
+    for _ in range(3):
+        squared = cdist(centres @ metric, columns.T @ metric, "sqeuclidean")
+        weights = np.exp(-squared / (np.partition(squared, near, axis=1)[:, near, None] + 1e-9))
+        grams = (weights @ squares.T).reshape(-1, count + 1, count + 1) + 1e-3 * np.eye(count + 1)
+        slopes = np.linalg.solve(grams, (weights @ (design * target).T)[..., None])[:, 1:, 0]
+        sizes, axes = np.linalg.eigh(slopes.T @ slopes)
+        # Distances that count the steep directions most sharpen the next round.
+        metric = axes * np.sqrt(np.abs(sizes) / (sizes[-1] + 1e-30) + 0.01)
+    return axes[:, -1]

@@ -1,0 +1,1 @@
+"""Estimates of entropy, divergence, information and causal strength."""

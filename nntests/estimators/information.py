@@ -1,0 +1,62 @@
+"""Nearest-neighbour estimates of mutual information, in nats."""
+
+import numpy as np
+from scipy.special import digamma
+
+from ..inputs.points import Points
+from ..inputs.ties import dequantise, point_masses
+from ..numerics.choice_of_k import K
+from ..numerics.knn import counts_inside, kth_radii
+from ..parallel.threads import run_tasks
+from .entropy import Joined, entropies, is_small_table
+
+# KSG compares counts and needs no volumes, so its ties need only be put in some order.
+_THIN = 1e-3
+# Far enough that neighbours come from the same category wherever it has k rows.
+_CATEGORY_STRETCH = 1e3
+_MANY_ROWS = 20_000
+
+
+def density_information(x: Points, y: Points, given: Points, k: K | None) -> float:
+    """Eqs. 17 and 19 of Pérez-Cruz: a sum of entropies, each with its own radii."""
+    joined = Joined.of(x, y, given)
+    return _summed_entropies(joined, joined.neighbours(k, len(x)))
+
+
+def _summed_entropies(joined: Joined, k: int) -> float:
+    if not (joined.columns_of(0).any() and joined.columns_of(1).any()):
+        return 0.0
+    xz, yz, xyz, z = entropies(joined, k, (0, 2), (1, 2), (0, 1, 2), (2,))
+    return float(xz + yz - xyz - z)
+
+
+def ksg_information(x: Points, y: Points, given: Points, k: K | None) -> float:
+    """Kraskov, Stögbauer and Grassberger's first estimator, in its conditional form."""
+    joined = Joined.of(x, y, given)
+    neighbours = joined.neighbours(k, len(x))
+    if not (x.dimension and y.dimension) or is_small_table(joined.values, joined.tied):
+        return _summed_entropies(joined, neighbours)
+    values = dequantise(joined.values, joined.tied, _THIN)
+    if joined.tied.any():
+        values = _set_apart(values, joined)
+    radii = kth_radii(values, neighbours, chebyshev=True)
+    digammas = digamma(np.arange(1, len(values) + 1))
+
+    def term(subset: tuple[int, ...]) -> float:
+        return digammas[counts_inside(values[:, joined.columns_of(*subset)], radii) - 1].mean()
+
+    # Margins of one column are mostly sorting, which threads can share only a margin at a time.
+    lines = values.shape[1] == 2 and len(values) > _MANY_ROWS
+    xz, yz, z = run_tasks(term, [(0, 2), (1, 2), (2,)], threaded=lines)
+    return float(digamma(neighbours) + z - xz - yz)
+
+
+def _set_apart(spread: np.ndarray, joined: Joined) -> np.ndarray:
+    """Move categories far apart. Point masses too, or their neighbours would count all of them."""
+    spikes = point_masses(joined.values)
+    noise = (spread - joined.values) * (spikes > 0)
+    # A spike's own grid step can be so fine that the move would round its spread away.
+    noise *= _THIN / (np.abs(noise).max(axis=0) + 1e-300)
+    reach = np.abs(spread).max(axis=0).clip(max=_CATEGORY_STRETCH)
+    moves = np.where(joined.categorical, joined.values, spikes * reach)
+    return spread + noise + moves * _CATEGORY_STRETCH

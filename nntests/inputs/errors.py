@@ -1,0 +1,46 @@
+"""Errors and warnings that mention options, which Python and the command line spell differently."""
+
+from collections.abc import Mapping
+from typing import Any
+
+IN_PYTHON = {
+    "alternative": "alternative=",
+    "clusters": "permute=nntests.Clusters(ids)",
+    "given": "given",
+    "known_params": "known_params",
+    "multivariate_normal": "scipy.stats.multivariate_normal",
+    "n_resamples": "n_resamples",
+    "serial": "permute=nntests.Serial()",
+    "the_default": 'the default, statistic="auto"',
+    "within": "permute=nntests.Within(ids)",
+    # Ways out that only a program has.
+    "or_a_function": ", or pass a function of x and y",
+    "or_a_sampler": ", or pass a function sampler(size, rng) for given shares of categories",
+    "or_a_signed_function": ", or a function such as scipy.stats.ttest_ind or pearsonr",
+    "or_a_signed_function_of_samples": ", or pass as statistic a function of *samples with a sign",
+}
+
+
+class MentionsOptions(Exception):
+    """A `str.format` template, whose names are its own `fields` or the keys of `IN_PYTHON`."""
+
+    def __init__(self, template: str, **fields: Any) -> None:
+        super().__init__(template)
+        self.fields = fields
+
+    def worded(self, spellings: Mapping[str, str]) -> str:
+        return str(self.args[0].format(**spellings, **self.fields))
+
+    def __str__(self) -> str:
+        return self.worded(IN_PYTHON)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({str(self)!r})"
+
+
+class OptionError(MentionsOptions, ValueError):
+    pass
+
+
+class OptionTypeError(MentionsOptions, TypeError):
+    pass

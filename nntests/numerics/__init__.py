@@ -1,0 +1,1 @@
+"""Ranks, distances, neighbours and smoothing, which know nothing of tests."""

@@ -1,0 +1,32 @@
+"""Brings data into the range and the alignment that float32 kernels need."""
+
+import math
+
+import numpy as np
+
+from ..kernels.simd import WIDTH
+from .distances import Space
+
+# float32 must hold the sum of many squares, however wild an outlier is.
+_LARGEST = 1e15
+
+
+def common_unit(*spaces: Space) -> float:
+    """A power of two near the largest column's typical size, to bring it into float32's range."""
+    sizes = [np.median(np.abs(c[c != 0])) for space in spaces for c in space.columns]
+    return float(2.0 ** np.round(np.log2(max(sizes))))
+
+
+def single_precision(space: Space, unit: float) -> Space:
+    columns = np.clip(space.columns / unit, -_LARGEST, _LARGEST).astype(np.float32)
+    return Space(columns, (space.max_distances / unit).astype(np.float32), space.chebyshev)
+
+
+def padded(block: np.ndarray, fill: float) -> np.ndarray:
+    """A float32 copy whose rows are whole vectors and start on a cache line."""
+    *leading, width = block.shape
+    shape = (*leading, width + -width % WIDTH)
+    memory = np.full(math.prod(shape) + WIDTH, fill, dtype=np.float32)
+    result = memory[-memory.ctypes.data // 4 % WIDTH :][: math.prod(shape)].reshape(shape)
+    result[..., :width] = block
+    return result

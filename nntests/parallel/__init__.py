@@ -1,0 +1,1 @@
+"""Threads within one call, and joblib's workers for many calls."""

@@ -1,0 +1,85 @@
+"""Every rule by which a p-value is made: counted, extrapolated, or from a normal limit."""
+
+import numpy as np
+from scipy import optimize
+from scipy.special import log_ndtr
+
+# Scores are in standard deviations. Arrangements this close are equal but for rounding.
+_TOLERANCE = 1e-5
+_TAIL, _CAUTION = 40, 3
+_SMALLEST_PVALUE = 1e-300
+
+
+def observed_pvalues(scores: np.ndarray) -> np.ndarray:
+    """The share of arrangements, the observed first row among them, that score at least as high."""
+    return np.mean(scores >= scores[0] - _tolerance(scores), axis=0)
+
+
+def count_hits(null: np.ndarray, observed: np.ndarray) -> np.ndarray:
+    """For each observed score, the random arrangements that score at least as high."""
+    return len(null) - np.sort(null).searchsorted(observed - _tolerance(null))
+
+
+def _tolerance(scores: np.ndarray) -> np.ndarray:
+    lower, upper = np.sort(scores, axis=0)[[len(scores) // 4, -1 - len(scores) // 4]]
+    # A heavy-tailed statistic has most of its values within a sliver of a standard deviation.
+    return _TOLERANCE * np.clip(upper - lower, 1e-7, 1) + 1e-12
+
+
+def null_tail(null: np.ndarray) -> np.ndarray:
+    """The largest values of a null distribution, in order."""
+    return np.sort(null)[-_TAIL:].copy()
+
+
+def extrapolated(pvalue: float, statistic: float, tail: np.ndarray) -> float:
+    """From an exponential tail, taken as heavier than it looks. Not if the null is lumpy."""
+    if len(np.unique(tail.round(6))) < _TAIL * 3 // 4:
+        return pvalue
+    scale = _CAUTION * np.mean(tail[1:] - tail[0])
+    return float(pvalue * np.exp(-np.clip((statistic - tail[-1]) / scale, 0, 600)))
+
+
+def log_tail(total: float, variances: np.ndarray, bias: float) -> float:
+    """The log of P(|Z + b|² > total), at its largest over all shifts b of length `bias`.
+
+    Z is normal with these principal `variances`, the largest last. Past one dimension this is the
+    saddlepoint approximation (Kuonen, 1999), whose relative error stays small far into the tail.
+    """
+    if total <= 1e-6 * variances[-1]:
+        return 0.0
+    if len(variances) == 1:
+        length, shift = np.sqrt(total / variances[0]), bias / np.sqrt(variances[0])
+        return float(np.logaddexp(log_ndtr(shift - length), log_ndtr(-shift - length)))
+    total, shift, variances = (
+        total / variances[-1],
+        bias**2 / variances[-1],
+        variances / variances[-1],
+    )
+
+    def slope(t: float) -> float:
+        return float(np.sum(variances / (1 - 2 * t * variances)) + shift / (1 - 2 * t) ** 2 - total)
+
+    lowest = -(len(variances) + shift) / total - 1
+    t = optimize.brentq(slope, lowest, 0.5 - 0.25 / (total + 1), rtol=1e-12)
+    t = t if abs(t) > 1e-4 else 1e-4  # At the mean the formula is 0 / 0.
+    gaps = 1 - 2 * t * variances
+    cumulant = -np.log(gaps).sum() / 2 + shift * t / gaps[-1]
+    curvature = 2 * np.sum((variances / gaps) ** 2) + 4 * shift / gaps[-1] ** 3
+    root = np.sign(t) * np.sqrt(2 * (t * (slope(t) + total) - cumulant))
+    return float(log_ndtr(-root - np.log(t * np.sqrt(curvature) / root) / root))
+
+
+def sidak_tail(statistic: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The chance that some component's p-value, over its weight, is below exp(-statistic).
+
+    Šidák's inequality makes this an upper bound for correlated normal z-scores.
+    """
+    each = np.minimum(np.exp(-statistic)[..., None] * weights, 1)
+    with np.errstate(divide="ignore"):
+        return np.maximum(-np.expm1(np.log1p(-each).sum(axis=-1)), _SMALLEST_PVALUE)
+
+
+def sidak_quantiles(weights: np.ndarray, count: int) -> np.ndarray:
+    """`count` evenly spread values of the statistic under the null."""
+    grid = np.linspace(np.log(weights.max()), 20, 2000)
+    return np.interp(-np.arange(count, 0, -1) / (count + 1), -sidak_tail(grid, weights), grid)

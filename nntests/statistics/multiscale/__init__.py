@@ -1,0 +1,1 @@
+"""The default statistic. `families` lists what it is made of."""

@@ -1,0 +1,1 @@
+"""What the default statistic adds for strata, clusters, discrete confounders and one side."""

@@ -1,0 +1,49 @@
+"""Close pairs: the sum of c / (c + d²) over each row and its k neighbours, in both directions.
+
+d is their distance in u, after u is made uniform so that it means as much in the tails. Sums over
+neighbourhoods cancel on a curve with several branches, such as a circle; this does not.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.special import ndtr
+
+from ....kernels.neighbourhood_sums import gathered, pair_closeness
+from ..pair import Direction, Evaluator, Partners, RankedPair
+from ..terms import Terms
+
+WEIGHT = 15
+_C = 0.03
+_MOST_K = 32
+
+
+def close_pairs(pair: RankedPair) -> list[Evaluator]:
+    size = len(pair.x.order)
+    k = int(min(1.6 * np.sqrt(size), size // 2, _MOST_K))
+    parts = [_closeness(direction, k) for direction in pair.directions if direction.neighbourhoods]
+
+    def terms(partners: Partners) -> Terms:
+        yield f"k={k}, close pairs", WEIGHT, np.sum([part(partners) for part in parts], axis=0)
+
+    return [terms] if parts else []
+
+
+def _closeness(direction: Direction, k: int) -> Callable[[Partners], np.ndarray]:
+    assert direction.neighbourhoods
+    neighbours, inverse = direction.neighbourhoods.levels[0].neighbours, direction.inverse
+    scores = direction.moving.principal_scores()
+    spreads = scores.std(axis=1, keepdims=True)
+    uniform = (ndtr(scores / spreads) - 0.5) * np.sqrt(12) * spreads
+    # In more dimensions even the closest rows are further apart.
+    c = _C * len(scores) ** 2
+    # Both directions count alike once each is in units of its spread between random rows.
+    gaps = np.diff(direction.moving.in_random_order(uniform), axis=1)
+    spread = max(float(np.std(c / (c + np.sum(gaps**2, axis=0)))), 0.01)
+    responses, unit = direction.moving.as_responses(uniform), spread * np.sqrt(len(neighbours) * k)
+
+    def sums(partners: Partners) -> np.ndarray:
+        moved = gathered(responses, partners[inverse])
+        return pair_closeness(neighbours, k, moved, np.float32(c)) / unit
+
+    return sums

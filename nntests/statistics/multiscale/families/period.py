@@ -1,0 +1,27 @@
+"""Period: the largest z²(cos ωa, u) + z²(sin ωa, u) over frequencies ω and numeric columns a.
+
+It sees an oscillation, which neighbourhoods find only when each of its turns holds many rows.
+"""
+
+import numpy as np
+
+from ....numerics.features import waves
+from ..correlations import Features
+from ..pair import Direction
+
+_MOST_COLUMNS = 3
+
+
+def _waves(direction: Direction) -> np.ndarray | None:
+    points = direction.fixed.points
+    numeric = points.values.T[~points.categorical]
+    if direction.fixed.cells is not None or not 0 < len(numeric) <= _MOST_COLUMNS:
+        return None
+    return np.vstack([waves(column) for column in numeric])
+
+
+def _strongest_wave(squares: np.ndarray) -> np.ndarray:
+    return (squares[::2] + squares[1::2]).max(axis=0)
+
+
+PERIOD = Features("period", weight=1.5, functions=_waves, summary=_strongest_wave)

@@ -1,0 +1,23 @@
+"""Trend: the mean of z²(a, b) over the normal scores a of x's columns and b of y's.
+
+"One column" is the largest of them. These see shifts and monotone links. They have the largest
+weight because there the best possible test is hard to match, whereas other effects stand out
+clearly in the component that suits them.
+"""
+
+from ..pair import Evaluator, Partners, RankedPair
+from ..projections import Projections
+from ..terms import Terms, over_column_pairs
+
+WEIGHT, ONE_COLUMN_WEIGHT = 34, 4
+
+
+def trend(pair: RankedPair) -> list[Evaluator]:
+    fixed, moving, inverse, *_ = pair.by_columns[0]
+    projections = Projections(moving.as_responses(moving.scores), fixed.scores)
+
+    def terms(partners: Partners) -> Terms:
+        (squares,) = projections.squares(partners[inverse])
+        return over_column_pairs("trend", WEIGHT, ONE_COLUMN_WEIGHT, squares)
+
+    return [terms]

@@ -1,0 +1,89 @@
+"""Two ranked variables, as every family of components receives them."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from ...inputs.points import Points
+from ...parallel.threads import meanwhile
+from .ranked import HIGHEST_DEGREE, RankedVariable, RowOrder
+from .search import Neighbourhoods
+from .terms import Terms
+
+_MOST_CURVE_PAIRS = 4096
+_MOST_WIDE_COLUMNS = 64
+
+# For a batch of permutations, each fixed row's partner: under False for x fixed, True for y fixed.
+Partners = dict[bool, np.ndarray]
+Evaluator = Callable[[Partners], Terms]
+
+
+class Direction(NamedTuple):
+    """One variable stays `fixed`, and the other moves. `inverse` says that y is the fixed one.
+
+    Attributes:
+        suffix: Ends the name of a component that is about the fixed variable.
+        curves: The fixed variable's rank polynomials, as (degree, column, row).
+        neighbourhoods: The fixed variable's, unless it has only a few distinct rows.
+        responses: The moving variable's leading principal scores.
+    """
+
+    fixed: RankedVariable
+    moving: RankedVariable
+    inverse: bool
+    suffix: str
+    curves: np.ndarray
+    neighbourhoods: Neighbourhoods | None
+    responses: np.ndarray
+
+
+class RankedPair:
+    """x and y in both directions.
+
+    Attributes:
+        directions: Those in which the fixed variable has more to show than one column's trend.
+        by_columns: Both directions, first the one in which to compare column with column.
+    """
+
+    def __init__(
+        self, x: Points, y: Points, strata: np.ndarray | None, seed: int, suffixes: tuple[str, str]
+    ) -> None:
+        orders = RowOrder(x, seed), RowOrder(y, seed + 1)
+        ranking = meanwhile(lambda: _ranked(orders, strata))
+        neighbourhoods = [order.neighbourhoods() for order in orders]
+        (self.x, self.y), curves = ranking()
+        both = [
+            Direction(
+                fixed,
+                moving,
+                bool(place),
+                suffixes[place],
+                curves[place],
+                neighbourhoods[place],
+                moving.as_responses(moving.principal_scores()),
+            )
+            for place, (fixed, moving) in enumerate([(self.x, self.y), (self.y, self.x)])
+        ]
+        self.directions = [
+            d for d in both if d.neighbourhoods or len(d.curves) > 1 or d.fixed.points.dimension > 1
+        ]
+        # Moving the variable with fewer functions is cheaper, and gives the same values.
+        self.by_columns = both[::-1] if curves[0].size < curves[1].size else both
+
+
+Family = Callable[[RankedPair], list[Evaluator]]
+
+
+def _ranked(
+    orders: tuple[RowOrder, RowOrder], strata: np.ndarray | None
+) -> tuple[list[RankedVariable], list[np.ndarray]]:
+    """Both variables, and their rank polynomials up to the highest degree that is affordable."""
+    x, y = (RankedVariable(order, strata) for order in orders)
+    if min(len(x.scores), len(y.scores)) > _MOST_WIDE_COLUMNS:
+        x.keep_axes(2 * _MOST_WIDE_COLUMNS)
+        y.keep_axes(2 * _MOST_WIDE_COLUMNS)
+    pairs, degree = len(x.scores) * len(y.scores), HIGHEST_DEGREE
+    while degree > 2 and pairs * min(degree, x.degree) * min(degree, y.degree) > _MOST_CURVE_PAIRS:
+        degree //= 2
+    return [x, y], [x.curves(degree), y.curves(degree)]

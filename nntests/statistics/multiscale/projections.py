@@ -1,0 +1,36 @@
+"""Squared correlations of fixed functions with permuted ones."""
+
+import numpy as np
+
+from ...kernels.projections import FEATURE_BLOCK, across_permutations, across_responses
+from ...kernels.simd import WIDTH
+from ...numerics.float32 import padded
+
+_MANY_RESPONSES = 12
+
+
+class Projections:
+    """Groups of standardised (function, row) features, against (response, row) `responses`."""
+
+    def __init__(self, responses: np.ndarray, *groups: np.ndarray) -> None:
+        self._ends = np.cumsum([len(group) for group in groups])
+        self._count, size = responses.shape
+        blocks = -(-self._ends[-1] // FEATURE_BLOCK)
+        self._blocks = np.zeros((blocks, size, FEATURE_BLOCK), dtype=np.float32)
+        for place, function in enumerate(row for group in groups for row in group):
+            self._blocks[place // FEATURE_BLOCK, :, place % FEATURE_BLOCK] = function
+        self._blocks /= np.sqrt(size)
+        many = self._count >= _MANY_RESPONSES
+        self._responses = padded(responses.T, 0) if many else responses
+
+    def squares(self, partners: np.ndarray) -> list[np.ndarray]:
+        """For each group, (response, function, permutation): n times the squared correlation."""
+        lanes, functions = len(partners) * WIDTH, len(self._blocks) * FEATURE_BLOCK
+        if self._count >= _MANY_RESPONSES:
+            sums = np.zeros((lanes, functions, self._responses.shape[1]), dtype=np.float32)
+            across_responses(sums, self._blocks, self._responses, partners)
+            sums = sums.T[: self._count].copy()
+        else:
+            sums = np.zeros((self._count, functions, lanes), dtype=np.float32)
+            across_permutations(sums, self._blocks, self._responses, partners)
+        return np.split(np.square(sums, out=sums), self._ends, axis=1)[:-1]

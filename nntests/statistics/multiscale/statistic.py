@@ -1,0 +1,107 @@
+"""The default statistic: neighbourhoods at every scale, beside a few smooth functions of the ranks.
+
+Samples differ exactly when the rows depend on the samples' labels, so one statistic serves every
+test.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from ...inputs.points import Points
+from ...kernels.neighbourhood_sums import partner_lanes
+from ..alternatives import SIGNS, Alternative, check_alternative
+from ..contract import Capabilities, Component, Prepared, side_by_side, uninformative
+from ..data import Clustering, Pair, Samples
+from .designs.clusters import between_clusters, on_traded_rows, within_clusters
+from .designs.confounders import within_given
+from .designs.one_sided import trend
+from .designs.strata import within_strata
+from .families import FAMILIES
+from .pair import RankedPair
+from .terms import Terms, in_tasks
+
+MOST_ROWS = 1_000_000
+
+
+@dataclass(frozen=True, repr=False)
+class Multiscale:
+    """The default statistic, which `statistic="auto"` names."""
+
+    alternative: Alternative = None
+
+    capabilities: ClassVar[Capabilities] = Capabilities(
+        k_samples=True, threads=True, confounders=True, clusters=True, shared_null=True, sides="own"
+    )
+
+    def __post_init__(self) -> None:
+        check_alternative(self.alternative)
+
+    def __repr__(self) -> str:
+        return "auto" + f", {self.alternative}" * abs(self.sign)
+
+    @property
+    def sign(self) -> int:
+        return SIGNS[self.alternative]
+
+    def prepare(self, data: Samples | Pair) -> Prepared:
+        if len(data) > MOST_ROWS:
+            raise ValueError(
+                f"The default test takes at most {MOST_ROWS:,} rows, not {len(data):,}; "
+                "use a random subsample."
+            )
+        if data.clustering is not None:
+            return self._on_clusters(data, data.clustering)
+        if self.sign:
+            return trend(data, self.sign)
+        rows = _on_rows(data)
+        if data.strata is None or (isinstance(data, Pair) and data.given is not None):
+            return rows
+        return side_by_side([rows, *within_strata(*data.variables, data.strata, _weight(rows))])
+
+    def _on_clusters(self, data: Samples | Pair, clustering: Clustering) -> Prepared:
+        """Whole clusters, beside the finer components that need rows which can trade places."""
+        if not data.variables[1].names:  # An explanation has dropped the constant columns.
+            return uninformative([Component("trend")])
+        traded = data.only(clustering.traded, clustering.strata)
+        if self.sign:
+            whole, parts = trend(data, self.sign), [trend(traded, self.sign)]
+        else:
+            rows = _on_rows(traded)
+            parts = [rows, *within_clusters(traded, clustering, _weight(rows))]
+            whole = between_clusters(data, _weight(rows))
+        return side_by_side([whole, on_traded_rows(side_by_side(parts), clustering)])
+
+
+def _on_rows(data: Samples | Pair) -> Prepared:
+    if isinstance(data, Pair):
+        x, y, suffixes = data.x, data.y, (" in x", " in y")
+    else:
+        # A permutation deals rows to the labels, so it is the rows that move.
+        x = Points(data.labels[:, None] * 1.0, np.array([True]), ("sample",), np.ones(1))
+        y, suffixes = data.points, ("", "")
+    if not (x.dimension and y.dimension):
+        return uninformative([Component("trend")])
+    pair = RankedPair(x, y, data.strata, data.tie_seed, suffixes)
+    parts = [_of_families(pair)]
+    if isinstance(data, Pair) and data.given is not None:
+        parts += within_given(pair, data.given, data.tie_seed + 2)
+    return side_by_side(parts)
+
+
+def _of_families(pair: RankedPair) -> Prepared:
+    evaluators = [evaluator for family in FAMILIES for evaluator in family(pair)]
+    orders = {d.inverse: d.fixed.order for d in (pair.by_columns[0], *pair.directions)}
+
+    def terms(batch: np.ndarray) -> Terms:
+        partners = {key: partner_lanes(batch, order, key) for key, order in orders.items()}
+        return (term for evaluator in evaluators for term in evaluator(partners))
+
+    size, curve_pairs = len(pair.x.order), math.prod(d.curves[..., 0].size for d in pair.by_columns)
+    return in_tasks(terms, size, 4 * size + curve_pairs)
+
+
+def _weight(prepared: Prepared) -> float:
+    return sum(component.weight for component in prepared.components)
