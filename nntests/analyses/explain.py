@@ -21,6 +21,7 @@ from ..statistics import relations
 from ..statistics.contract import side_by_side
 from ..statistics.data import Samples
 from ..statistics.multiscale.statistic import Multiscale
+from ..statistics.multiscale.terms import RESOLUTION
 from ..statistics.witness import Witness
 from .multiple_tests import FULL_STAGE, MultipleTests, Workers, seeded
 
@@ -202,7 +203,7 @@ class _Study:
             if differ or positions:
                 prepared = witness.largest_square(self.samples.clustering)
                 squares, _ = evaluate_arrangements(prepared, self.plan.scheme, FULL_STAGE, self.rng)
-                limit = np.quantile(squares, 1 - alpha, method="higher") + 1e-3
+                limit = np.quantile(squares, 1 - alpha, method="higher") + RESOLUTION
         return pd.DataFrame(
             {"share_of_y": shares, "score": scores, "stands_out": scores**2 > limit}
         )

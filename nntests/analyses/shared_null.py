@@ -18,7 +18,7 @@ from ..inputs.variables import Variable
 from ..parallel.threads import spans
 from ..resampling.combine import fitted_combiner
 from ..resampling.engine import batch_size, random_batches
-from ..resampling.pvalues import count_hits
+from ..resampling.pvalues import count_hits, pvalue_from_hits
 from ..resampling.schemes import Shuffle
 from ..statistics.contract import Statistic
 from ..statistics.data import Pair
@@ -104,7 +104,7 @@ def shared_trials(
         scores[places] = observed
         hits[places] += found
     return [
-        Trial((1 + found) / (1 + resamples), score, n=pair.shapes[0].rows)
+        Trial(pvalue_from_hits(found, resamples), score, n=pair.shapes[0].rows)
         for found, score, pair in zip(hits, scores, pairs, strict=True)
     ]
 
@@ -129,4 +129,4 @@ def _count_hits(
     )
     observed = np.concatenate([score(prepared.evaluate(batch)) for batch in batches])
     null = score(random_values(draws.stop - draws.start, 1, draws.start))
-    return observed, count_hits(null, observed)
+    return observed, count_hits(null, observed, max(c.resolution for c in prepared.components))

@@ -12,10 +12,9 @@ from scipy.special import log_ndtr
 
 from ..parallel.threads import run_tasks, spans
 from ..statistics.contract import Component
+from .pvalues import join_ties, tie_tolerance
 
-# A component that varies by less than this share of its size varies by rounding alone.
-_ROUNDING = 1e-11
-_PILOT_ROUNDING = 1e-4
+_LEAST_VARIANCE = 1e-30
 _SKEW_RANGE = (0.05, 4.0)
 _BLOCK_CELLS = 2**13
 
@@ -28,10 +27,10 @@ class Evidence(NamedTuple):
 
 def z_scores(values: np.ndarray) -> np.ndarray:
     """Standardise each column over the arrangements. A constant column becomes zero."""
-    centred = values - values.mean(axis=0)
+    centred = values - values[0]  # Exactly zero if constant, which the mean need not make it.
+    centred -= centred.mean(axis=0)
     spread = np.sqrt(np.mean(centred**2, axis=0))
-    varies = spread > _ROUNDING * np.abs(values).max(axis=0)
-    return centred * np.divide(1, spread, out=np.zeros_like(spread), where=varies)
+    return centred * np.divide(1, spread, out=np.zeros_like(spread), where=spread > 0)
 
 
 def neg_log_tail(z: np.ndarray) -> np.ndarray:
@@ -60,7 +59,7 @@ def _gamma_neg_log_tail(
 
 def combine(values: np.ndarray, components: Sequence[Component]) -> Evidence:
     """Merge (arrangement, component) values. Larger is always more surprising under the null."""
-    z = z_scores(np.asfortranarray(values))
+    z = z_scores(join_ties(np.asfortranarray(values), [c.resolution for c in components]))
     blocks = spans(len(components), _BLOCK_CELLS / len(z))
     scores = np.hstack(list(run_tasks(lambda block: neg_log_tail(z[:, block]), blocks)))
     for column in np.flatnonzero([component.two_sided for component in components]):
@@ -78,8 +77,15 @@ def fitted_combiner(
     """
     mean = pilot.mean(axis=0)
     variance, third = (np.mean((pilot - mean) ** power, axis=0) for power in (2, 3))
-    variance += (_PILOT_ROUNDING * (1 + np.abs(mean))) ** 2
-    return lambda values: _merged(_gamma_neg_log_tail(values, mean, variance, third), components)
+    tolerance = tie_tolerance(pilot, [component.resolution for component in components])
+    variance += tolerance**2 + _LEAST_VARIANCE
+
+    def score(values: np.ndarray) -> np.ndarray:
+        # Or a component that the pilot found constant would magnify its own rounding.
+        values = np.where(np.abs(values - mean) <= tolerance, mean, values)
+        return _merged(_gamma_neg_log_tail(values, mean, variance, third), components)
+
+    return score
 
 
 def _merged(scores: np.ndarray, components: Sequence[Component]) -> np.ndarray:

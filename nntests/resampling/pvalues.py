@@ -1,29 +1,43 @@
 """Every rule by which a p-value is made: counted, extrapolated, or from a normal limit."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import optimize
 from scipy.special import log_ndtr
 
-# Scores are in standard deviations. Arrangements this close are equal but for rounding.
-_TOLERANCE = 1e-5
+# Values are equal but for rounding within these shares of their spread, or of their size.
+_OF_SPREAD, _OF_SIZE = 1e-5, 1e-12
 _TAIL, _CAUTION = 40, 3
 _SMALLEST_PVALUE = 1e-300
 
 
+def tie_tolerance(values: np.ndarray, resolution: ArrayLike = 0) -> np.ndarray:
+    """For each column, the gap below which two arrangements differ only by rounding."""
+    lower, upper = np.sort(values, axis=0)[[len(values) // 4, -1 - len(values) // 4]]
+    # A heavy-tailed statistic has most of its values within a sliver of a standard deviation.
+    spread = np.clip(upper - lower, 1e-7 * (deviation := values.std(axis=0)), deviation)
+    return np.maximum(_OF_SPREAD * spread + _OF_SIZE * np.abs(values[0]), resolution)
+
+
+def join_ties(values: np.ndarray, resolution: ArrayLike = 0) -> np.ndarray:
+    """Make the values that tie with the observed first row exactly equal to it."""
+    near = np.abs(values - values[0]) <= tie_tolerance(values, resolution)
+    return np.where(near, values[0], values)
+
+
 def observed_pvalues(scores: np.ndarray) -> np.ndarray:
     """The share of arrangements, the observed first row among them, that score at least as high."""
-    return np.mean(scores >= scores[0] - _tolerance(scores), axis=0)
+    return np.mean(join_ties(scores) >= scores[0], axis=0)
 
 
-def count_hits(null: np.ndarray, observed: np.ndarray) -> np.ndarray:
+def count_hits(null: np.ndarray, observed: np.ndarray, resolution: float) -> np.ndarray:
     """For each observed score, the random arrangements that score at least as high."""
-    return len(null) - np.sort(null).searchsorted(observed - _tolerance(null))
+    return len(null) - np.sort(null).searchsorted(observed - tie_tolerance(null, resolution))
 
 
-def _tolerance(scores: np.ndarray) -> np.ndarray:
-    lower, upper = np.sort(scores, axis=0)[[len(scores) // 4, -1 - len(scores) // 4]]
-    # A heavy-tailed statistic has most of its values within a sliver of a standard deviation.
-    return _TOLERANCE * np.clip(upper - lower, 1e-7, 1) + 1e-12
+def pvalue_from_hits(hits: float, resamples: int) -> float:
+    """The observed arrangement counts as one more hit, so a p-value is never 0."""
+    return (1 + hits) / (1 + resamples)
 
 
 def null_tail(null: np.ndarray) -> np.ndarray:

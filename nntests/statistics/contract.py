@@ -15,12 +15,14 @@ class Component:
     """One column of a statistic's values: a k, a direction or a bandwidth.
 
     Large values are evidence against the null; with `two_sided`, small values are too. `weight`
-    is its share of the test's level, relative to the other components.
+    is its share of the test's level, relative to the other components. Values that differ by at
+    most `resolution` count as tied; set it if the arithmetic is coarser than float64's.
     """
 
     name: str
     two_sided: bool = False
     weight: float = 1.0
+    resolution: float = 0.0
 
     def __post_init__(self) -> None:
         if not 0 < self.weight < np.inf:

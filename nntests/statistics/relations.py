@@ -13,7 +13,7 @@ from .contract import Prepared
 from .data import Samples
 from .multiscale.designs.clusters import ClusterScores
 from .multiscale.projections import Projections
-from .multiscale.terms import Terms, in_tasks, tied
+from .multiscale.terms import Terms, in_tasks
 
 _DEGREE = 4
 _MOST_PARTNERS = 32
@@ -111,10 +111,10 @@ class Relations:
             grid = pairs.reshape(*shape, pairs.shape[-1])
             for degree, weight in _WEIGHTS.items():
                 by_partner = grid[:degree, :, :degree].mean(axis=(0, 2))
-                yield f"degree {degree}", weight, tied(by_partner.mean(axis=0))
-                yield f"degree {degree}, one partner", weight / 2, tied(by_partner.max(axis=0))
+                yield f"degree {degree}", weight, by_partner.mean(axis=0)
+                yield f"degree {degree}, one partner", weight / 2, by_partner.max(axis=0)
             if len(triples):
-                yield "three columns", 1, tied(threes.max(axis=0))
+                yield "three columns", 1, threes.max(axis=0)
 
         return _against_labels(data, terms, products.reshape(-1, size), triples)
 
@@ -129,6 +129,6 @@ def any_relation(
 
     def terms(squares: np.ndarray) -> Terms:
         by_column = squares.reshape(*partners.shape, squares.shape[-1]).mean(axis=1)
-        yield "one column's correlations", weight, tied(by_column.max(axis=0))
+        yield "one column's correlations", weight, by_column.max(axis=0)
 
     return _against_labels(data, terms, products.reshape(-1, size), cells=partners.size)

@@ -11,7 +11,7 @@ from ..numerics.float32 import common_unit, single_precision
 from .contract import Prepared
 from .data import Clustering
 from .multiscale.search import nearest_rows, tree_order
-from .multiscale.terms import Terms, in_tasks, tied
+from .multiscale.terms import Terms, in_tasks
 
 _FEWEST_K, _MOST_K = 8, 128
 
@@ -58,6 +58,6 @@ class Witness:
                 moved /= moved.std(axis=2, keepdims=True).clip(min=1e-6)
             squares = ball_squares(self._neighbours, self._ks.astype(np.uint64), weights, moved)
             largest = (squares[:, 0, :, 2] / self._variances[:, None]).max(axis=1)
-            yield "largest square", 1, tied(largest.ravel())
+            yield "largest square", 1, largest.ravel()
 
         return in_tasks(terms, contrast.shape[1], 4 * size)

@@ -8,11 +8,11 @@ import numpy as np
 
 from .pair import Direction, Evaluator, Family, Partners, RankedPair
 from .projections import Projections
-from .terms import Terms, tied
+from .terms import Terms
 
 
 def _mean(squares: np.ndarray) -> np.ndarray:
-    return tied(squares.mean(axis=0))
+    return squares.mean(axis=0)
 
 
 class Features(NamedTuple):

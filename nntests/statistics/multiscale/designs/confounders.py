@@ -10,7 +10,7 @@ from ...contract import Component, Prepared
 from ...pairwise.conditional_information import conditional_information
 from ..pair import RankedPair
 from ..projections import Projections
-from ..terms import Terms, in_tasks, tied
+from ..terms import Terms, in_tasks
 
 _MOST_ANCHORS = 1000
 _CONDITIONAL_K = 8
@@ -28,7 +28,7 @@ def within_given(pair: RankedPair, given: Points, seed: int) -> list[Prepared]:
     def varying(batch: np.ndarray) -> Terms:
         partners = partner_lanes(batch, np.arange(size), False)
         squares = np.concatenate(modulated.squares(partners), axis=1)
-        yield "trend that varies", _VARYING_WEIGHT, tied(squares.mean(axis=(0, 1)))
+        yield "trend that varies", _VARYING_WEIGHT, squares.mean(axis=(0, 1))
 
     def space(values: np.ndarray) -> Space:
         untied = values * np.sqrt(len(values)) + 1e-3 * rng.random(values.shape)

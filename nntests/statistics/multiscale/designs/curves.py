@@ -4,7 +4,7 @@ import numpy as np
 
 from ....numerics import features
 from ....parallel.threads import serial_blas
-from ..terms import Terms, tied
+from ..terms import Terms
 
 _MOST_PAIRS, _MOST_AXES = 2048, 32
 # Shares of the components' weight, by degree, and the part of each that the best pair gets.
@@ -37,6 +37,6 @@ def shape_terms(squares: np.ndarray, where: str, weight: float) -> Terms:
             name = f"shape {where}, degree {degree}" if degree > 1 else f"trend {where}"
             by_pair = squares[:degree, :, :degree].mean(axis=(0, 2), dtype=float)
             best = _ONE_COLUMN * (by_pair.shape[:2] != (1, 1))
-            yield name, weight * share * (1 - best), tied(by_pair.mean(axis=(0, 1)))
+            yield name, weight * share * (1 - best), by_pair.mean(axis=(0, 1))
             if best:
-                yield f"{name}, one column", weight * share * best, tied(by_pair.max(axis=(0, 1)))
+                yield f"{name}, one column", weight * share * best, by_pair.max(axis=(0, 1))

@@ -11,7 +11,7 @@ from ....inputs.variables import Variable
 from ....numerics import features
 from ...contract import Prepared
 from ...data import Pair, Samples
-from ..terms import Terms, in_tasks, tied
+from ..terms import Terms, in_tasks
 from .clusters import cluster_scores
 from .strata import aligned, less_means
 
@@ -46,12 +46,12 @@ def trend(data: Samples | Pair, sign: int) -> Prepared:
     if data.clustering is None:
 
         def terms(batch: np.ndarray) -> Terms:
-            yield "trend", 1, tied(np.einsum("bi,i", y[batch], x) / np.sqrt(len(x)))
+            yield "trend", 1, np.einsum("bi,i", y[batch], x) / np.sqrt(len(x))
 
         return in_tasks(terms, len(x), 2 * len(x))
     scores = cluster_scores(x[None], y[None], data)
 
     def cluster_terms(batch: np.ndarray) -> Terms:
-        yield "trend between clusters", 1, tied(scores(batch)[0, 0])
+        yield "trend between clusters", 1, scores(batch)[0, 0]
 
     return in_tasks(cluster_terms, scores.count, scores.cells)

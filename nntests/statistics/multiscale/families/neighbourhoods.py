@@ -12,7 +12,7 @@ import numpy as np
 from ....kernels.neighbourhood_sums import gathered
 from ..pair import Evaluator, Partners, RankedPair
 from ..search import Neighbourhoods
-from ..terms import Terms, tied
+from ..terms import Terms
 
 WEIGHTS, OTHER_K_WEIGHT = {1: 0.5, 2: 2, 4: 5, 8: 2, 16: 1.5}, 1
 DENSE_SPOTS_WEIGHT, ONE_SPOT_WEIGHT = 2, 2
@@ -40,4 +40,4 @@ def _terms(
         yield f"k={k}{suffix}", WEIGHTS.get(k, OTHER_K_WEIGHT) / ways, plain.sum(axis=0)
         if place == balls.dense_place:
             yield f"k={k}, dense spots{suffix}", DENSE_SPOTS_WEIGHT / ways, weighted.sum(axis=0)
-            yield f"k={k}, one spot{suffix}", ONE_SPOT_WEIGHT / ways, tied(largest.max(axis=0))
+            yield f"k={k}, one spot{suffix}", ONE_SPOT_WEIGHT / ways, largest.max(axis=0)

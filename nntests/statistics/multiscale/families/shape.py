@@ -7,7 +7,7 @@ the many other products would dilute.
 
 from ..pair import Evaluator, Partners, RankedPair
 from ..projections import Projections
-from ..terms import Terms, over_column_pairs, tied
+from ..terms import Terms, over_column_pairs
 
 WEIGHTS = {2: (5, 2), 4: (5, 2), 8: (2, 0.5)}  # By degree: for all columns, and for one column.
 CURVE_WEIGHT = 3
@@ -34,6 +34,6 @@ def shape(pair: RankedPair) -> list[Evaluator]:
         if min(degrees) > 1:
             curves = grid[0, :, :_CURVE_DEGREE], grid[:_CURVE_DEGREE, :, 0]
             for suffix, curve in zip(suffixes, curves, strict=True):
-                yield "curve" + suffix, CURVE_WEIGHT / 2, tied(curve.mean(axis=(0, 1, 2)))
+                yield "curve" + suffix, CURVE_WEIGHT / 2, curve.mean(axis=(0, 1, 2))
 
     return [terms]

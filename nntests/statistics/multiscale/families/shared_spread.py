@@ -7,7 +7,7 @@ import numpy as np
 
 from ..pair import Evaluator, Partners, RankedPair
 from ..projections import Projections
-from ..terms import Terms, tied
+from ..terms import Terms
 
 WEIGHT = 1.5
 
@@ -22,6 +22,6 @@ def shared_spread(pair: RankedPair) -> list[Evaluator]:
     projections = Projections(pair.by_columns[0].moving.as_responses(moving), fixed)
 
     def terms(partners: Partners) -> Terms:
-        yield "shared spread", WEIGHT, tied(projections.squares(partners[inverse])[0][0, 0])
+        yield "shared spread", WEIGHT, projections.squares(partners[inverse])[0][0, 0]
 
     return [terms]
