@@ -12,7 +12,12 @@ plugins:
   - mkdocstrings:
       handlers:
         python:
-          options: {show_source: false, show_root_heading: true, heading_level: 3}
+          options:
+            docstring_style: numpy
+            show_source: false
+            show_root_heading: true
+            heading_level: 3
+            filters: ["!^_", "!^(none|only|plan|rows|undefined)$"]
 nav:
   - Getting started: index.md
   - Choosing a test: choosing.md

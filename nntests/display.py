@@ -37,7 +37,31 @@ def fields_table(result: Any, *names: str) -> pd.DataFrame:
 
 class Shown:
     def plot(self, ax: "Axes | None" = None, kind: str | None = None) -> "Axes":
-        """Draw the result on `ax`, or on new axes, and return them. Some have several kinds."""
+        """Draw the result. This needs the `plot` extra.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, optional
+            Where to draw; by default on a new figure.
+        kind : str, optional
+            Which picture, where a result has several; the first is the default. A test has "null",
+            "scales", "adjusted" if it has confounders, and "pairs" if it has k samples. An
+            `Explanation` has "rows" and "columns". A `StrengthTrend` has "strengths" and
+            "recovery".
+
+        Returns
+        -------
+        matplotlib Axes
+            The axes that were drawn on.
+
+        Examples
+        --------
+        >>> from matplotlib.figure import Figure
+        >>> import nntests as nt
+        >>> ax = Figure().subplots()
+        >>> nt.two_sample_test([1, 2, 3, 4], [5, 6, 7, 8], rng=0).plot(ax, kind="scales") is ax
+        True
+        """
         return _draw(self, ax, kind)
 
     def _tables(self) -> list[pd.DataFrame]:
@@ -69,4 +93,23 @@ class Table(pd.DataFrame):
 
     @property
     def plot(self) -> Any:
+        """Draw the table's own picture. This needs the `plot` extra.
+
+        Call it as `plot()`, or as `plot(ax)` to draw on your matplotlib axes. With any other
+        arguments, or if the table has lost columns that the picture needs, it is pandas' own.
+
+        Returns
+        -------
+        callable
+            It returns the axes that were drawn on.
+
+        Examples
+        --------
+        >>> from matplotlib.figure import Figure
+        >>> import numpy as np, nntests as nt
+        >>> rng = np.random.default_rng(0)
+        >>> ax = Figure().subplots()
+        >>> nt.screen(rng.normal(size=(30, 3)), rng=0).plot(ax) is ax
+        True
+        """
         return _TablePlots(self)

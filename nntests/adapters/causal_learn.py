@@ -16,18 +16,37 @@ NNTESTS = "nntests"
 
 
 class NNTest(CIT_Base):
-    """For `pc(data, indep_test=NNTESTS)` and `fci(data, NNTESTS)`, which pass keywords on.
+    """`independence_test` as a conditional independence test for causal-learn.
 
+    `pc(data, indep_test=NNTESTS)` and `fci(data, NNTESTS)` create it, and pass their keywords on.
     Each test drops the rows in which its own columns are missing. Small p-values are extrapolated,
     so any alpha can be reached.
 
-    Args:
-        data: The search's array of numbers.
-        categorical: The positions of columns whose numbers are only labels.
-        rng: An integer seed. A test's result does not depend on the order of the search.
-        learner: For the tests that have confounders, as in `independence_test`.
-        options: For `independence_test`, such as `permute` or `n_resamples`. A `statistic` serves
-            wherever it is valid, and the default where the confounders are continuous.
+    Parameters
+    ----------
+    data : ndarray
+        The search's array of numbers.
+    cache_path : str, optional
+        A JSON file in which causal-learn keeps the p-values.
+    categorical : sequence of int, optional
+        The positions of columns whose numbers are only labels.
+    rng : int, default 0
+        A seed. A test's result does not depend on the order of the search.
+    learner : scikit-learn regressor, optional
+        For the tests that have confounders, as in `independence_test`.
+    **options
+        Those of `independence_test`, such as `permute` or `n_resamples`. A `statistic` is used
+        wherever it is valid, and the default where the confounders need a regression.
+
+    Examples
+    --------
+    Column 0 drives column 1, which drives column 2. Calling the test gives a p-value.
+
+    >>> import numpy as np
+    >>> from nntests.adapters.causal_learn import NNTest
+    >>> test = NNTest(np.random.default_rng(0).normal(size=(200, 3)).cumsum(axis=1))
+    >>> test(0, 2) < 0.001, test(0, 2, [1]) > 0.05
+    (True, True)
     """
 
     def __init__(

@@ -12,12 +12,37 @@ from ..inputs.frames import read
 def dependence_scores(
     X: Any, y: Any, *, rng: Seed = 0, **options: Any
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The default test's statistic and p-value for each feature against `y`.
+    """Score each feature by a test of its dependence on `y`, for scikit-learn's selectors.
 
-    Pass it to `SelectKBest`, `SelectPercentile`, `SelectFdr`, `SelectFwe` or `SelectFpr`. Numbers
-    in `y` are quantities; for numbered classes use `dependence_classif`. P-values are fine enough
-    for Bonferroni's correction at 0.05, and are extrapolated below that, so any alpha works. Set
-    options of `screen` with `functools.partial`. A feature that cannot be tested scores lowest.
+    Pass it to `SelectKBest`, `SelectPercentile`, `SelectFdr`, `SelectFwe` or `SelectFpr`.
+
+    Parameters
+    ----------
+    X : array_like, table or sparse matrix
+        The features, with one observation in each row.
+    y : array_like
+        One column. Its numbers are quantities; for numbered classes use `dependence_classif`.
+    rng : int, SeedSequence, Generator or None, default 0
+        A seed or generator. The default makes a selector repeatable.
+    **options
+        Those of `screen`, such as `statistic`. Set them with `functools.partial`.
+
+    Returns
+    -------
+    scores : ndarray
+        The test's statistic for each feature, or 0 for one that cannot be tested.
+    pvalues : ndarray
+        They are fine enough for Bonferroni's correction at 0.05, and are extrapolated below that,
+        so any alpha works.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.feature_selection import SelectKBest
+    >>> from nntests.adapters.sklearn import dependence_scores
+    >>> X = np.random.default_rng(0).normal(size=(100, 3))
+    >>> SelectKBest(dependence_scores, k=1).fit(X, X[:, 1] ** 2).get_support()
+    array([False,  True, False])
     """
     features = read("X", X).frame.reset_index(drop=True)
     features.columns = range(features.shape[1])
@@ -33,6 +58,34 @@ def dependence_scores(
 def dependence_classif(
     X: Any, y: Any, *, rng: Seed = 0, **options: Any
 ) -> tuple[np.ndarray, np.ndarray]:
-    """`dependence_scores` for a `y` of class labels, whose order and numbering mean nothing."""
+    """Score each feature as `dependence_scores` does, against class labels.
+
+    Parameters
+    ----------
+    X : array_like, table or sparse matrix
+        The features, with one observation in each row.
+    y : array_like
+        One column of labels, whose order and numbering mean nothing.
+    rng : int, SeedSequence, Generator or None, default 0
+        A seed or generator. The default makes a selector repeatable.
+    **options
+        Those of `screen`, such as `statistic`. Set them with `functools.partial`.
+
+    Returns
+    -------
+    scores : ndarray
+        The test's statistic for each feature, or 0 for one that cannot be tested.
+    pvalues : ndarray
+        As in `dependence_scores`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from nntests.adapters.sklearn import dependence_classif
+    >>> X = np.random.default_rng(0).normal(size=(100, 3))
+    >>> scores, pvalues = dependence_classif(X, np.digitize(X[:, 2], [-1, 1]))
+    >>> pvalues < 0.001
+    array([False, False,  True])
+    """
     classes = read("y", y).frame.astype(object).astype("category")
     return dependence_scores(X, classes, rng=rng, **options)

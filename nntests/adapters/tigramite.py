@@ -21,20 +21,41 @@ with needs_extra("tigramite", "This adapter"):
 
 
 class NNTest(CondIndTest):
-    """For `PCMCI(dataframe, cond_ind_test=NNTest())`.
+    """`independence_test` for tigramite, as in `PCMCI(dataframe, cond_ind_test=NNTest())`.
 
     A link's value is its conditional mutual information. Its p-value is `independence_test`'s with
     `extrapolate=True`, so any alpha can be reached. Columns that `data_type` marks as discrete are
     categories.
 
-    Args:
-        statistic: Serves wherever it is valid, and the default where confounders are continuous.
-        permute: `Within`, `Clusters` or `Serial`. Ids have one value for each time step of the
-            data, with several data sets stacked in order.
-        sig_samples: The number of permutations.
-        sig_blocklength: Short for `permute=Serial(sig_blocklength)`.
-        learner: As in `independence_test`.
-        options: Those of `CondIndTest`, such as `seed`.
+    Parameters
+    ----------
+    statistic : str, Statistic or callable, default "auto"
+        It is used wherever it is valid, and the default where the confounders need a regression.
+    permute : Within, Clusters or Serial, optional
+        Ids have one value for each time step of the data, with several data sets stacked in order.
+    sig_samples : int, default 999
+        The number of permutations.
+    sig_blocklength : int, optional
+        Short for `permute=Serial(sig_blocklength)`.
+    learner : scikit-learn regressor, optional
+        For the tests that have confounders, as in `independence_test`.
+    **options
+        Those of tigramite's `CondIndTest`, such as `seed`.
+
+    Examples
+    --------
+    Variable 0 drives variable 1 one step later.
+
+    >>> import numpy as np
+    >>> from tigramite.data_processing import DataFrame
+    >>> from tigramite.pcmci import PCMCI
+    >>> from nntests.adapters.tigramite import NNTest
+    >>> data = np.random.default_rng(0).normal(size=(150, 2))
+    >>> data[1:, 1] += 2 * data[:-1, 0]
+    >>> search = PCMCI(DataFrame(data), cond_ind_test=NNTest(sig_samples=199, seed=0))
+    >>> pvalues = search.run_pcmci(tau_min=1, tau_max=1)["p_matrix"]
+    >>> np.argwhere(pvalues < 0.001).tolist()  # (cause, effect, lag)
+    [[0, 1, 1]]
     """
 
     measure = "nntests"
@@ -60,6 +81,7 @@ class NNTest(CondIndTest):
     def get_dependence_measure(
         self, array: np.ndarray, xyz: np.ndarray, data_type: np.ndarray | None = None
     ) -> float:
+        """The conditional mutual information in nats. tigramite calls this for each link."""
         return mutual_information(**_variables(array, xyz, data_type))
 
     def get_shuffle_significance(
@@ -70,6 +92,7 @@ class NNTest(CondIndTest):
         data_type: np.ndarray | None = None,
         return_null_dist: bool = False,
     ) -> Any:
+        """The p-value, and the null distribution if asked for. tigramite calls this too."""
         variables = _variables(array, xyz, data_type)
         # PCMCI deals with autocorrelation itself, by conditioning on both variables' pasts.
         with warnings.catch_warnings(action="ignore", category=SerialDependenceWarning):

@@ -34,17 +34,35 @@ _RELATIONS_WEIGHT = 40
 class Explanation(Shown):
     """Whether, in which columns and in which rows two samples differ.
 
-    Attributes:
-        pvalue: Of one test of any difference.
-        columns: By name, strongest first: `pvalue`, `adjusted_pvalue` and `reject`; whether the
-            column `differs` "alone" or only "jointly"; the unadjusted p-values `alone` and
-            `jointly`; the `partner` whose relation to it changed most; and whether a p-value is
-            `approximate`, being extrapolated or from clusters of unequal size.
-        rows: Those of x, then of y: the `sample`, the `row`'s label, y's share of its neighbours
-            in the columns that differ, that share as a z-`score`, and whether it `stands_out`
-            above the largest that chance gives.
-        data: The same rows' values.
-        left_out: How many other rows there were, by the reason for which they were not used.
+    Attributes
+    ----------
+    pvalue : float
+        That of one test of any difference.
+    columns : DataFrame
+        By name, strongest first: `pvalue`, `adjusted_pvalue` and `reject`; whether the column
+        `differs` "alone" or only "jointly"; the unadjusted p-values `alone` and `jointly`; the
+        `partner` whose relation to it changed most; and whether a p-value is `approximate`,
+        being extrapolated or from clusters of unequal size.
+    rows : DataFrame
+        Those of x, then of y: the `sample`, the `row`'s label, the `share_of_y` among its
+        neighbours in the columns that differ, that share as a z-`score`, and whether it
+        `stands_out` above the largest that chance gives.
+    data : DataFrame
+        The same rows' values.
+    left_out : dict
+        How many other rows there were, by the reason for which they were not used.
+
+    Examples
+    --------
+    A third of y lies far from all of x.
+
+    >>> import numpy as np, nntests as nt
+    >>> rng = np.random.default_rng(0)
+    >>> x, y = rng.normal(size=(2, 90))
+    >>> y[::3] += 10
+    >>> why = nt.explain_difference(x, y, rng=0)
+    >>> bool(why.rows.query("sample == 'y' and row % 3 == 0").stands_out.all())
+    True
     """
 
     pvalue: float
@@ -83,8 +101,40 @@ def explain_difference(
     """Find the columns and the rows in which two samples differ.
 
     A column differs alone if its own distribution does, and jointly if its relation to the other
-    columns does, as after a bad join. `correction` and `alpha` apply over the columns, as in
-    `screen`. The other options are those of `two_sample_test`.
+    columns does, as after a bad join.
+
+    Parameters
+    ----------
+    x, y : array_like or table
+        The samples, with the same columns. Tables' columns are matched by name.
+    correction : str or None, default "holm"
+        The correction over the columns: a method of statsmodels' `multipletests`, or None.
+    alpha : float, default 0.05
+        The family-wise error, or the false discovery rate, to hold over the columns.
+    permute : Within, Clusters or Serial, optional
+        What may be rearranged, if the rows are not independent.
+    rng : int, SeedSequence or Generator, optional
+        A seed or generator. One seed gives one result, for any `n_jobs`.
+    nan_policy : {"raise", "omit", "propagate"}, default "raise"
+        Whether missing values raise an error, drop their rows, or give a NaN result.
+    n_jobs : int, optional
+        The number of threads; by default all cores.
+    progress : bool, optional
+        Whether to show a bar; by default for long runs in a terminal or notebook.
+
+    Returns
+    -------
+    Explanation
+        An overall `pvalue`, and tables of the `columns` and the `rows`.
+
+    Examples
+    --------
+    >>> import numpy as np, nntests as nt
+    >>> rng = np.random.default_rng(0)
+    >>> old = {"price": rng.normal(10, 1, 80), "weight": rng.normal(size=80)}
+    >>> new = {"price": rng.normal(12, 1, 80), "weight": rng.normal(size=80)}
+    >>> nt.explain_difference(old, new, rng=0).columns["differs"].to_dict()
+    {'price': 'alone', 'weight': ''}
     """
     family, generator = MultipleTests(correction, alpha), np.random.default_rng(rng)
     variable, sizes = pooled(nan_policy, x=x, y=y)

@@ -35,9 +35,23 @@ _PAIR_COLUMNS = ["x", "y", "pvalue", "adjusted_pvalue", "reject", "approximate",
 class KSampleResult(TestResult):
     """A `TestResult` for all the samples at once, and a test of each pair of them.
 
-    Attributes:
-        pairs: The samples `x` and `y`, their `pvalue`, its `adjusted_pvalue`, and whether
-            to `reject`. The chance of any false rejection is at most alpha.
+    Attributes
+    ----------
+    pairs : DataFrame
+        The samples `x` and `y`, their `pvalue`, its `adjusted_pvalue`, whether to `reject`,
+        whether the p-value is `approximate`, and a `note` that says why, or which rows were left
+        out. The chance of any false rejection is at most alpha.
+
+    Examples
+    --------
+    >>> import numpy as np, nntests as nt
+    >>> rng = np.random.default_rng(0)
+    >>> result = nt.k_sample_test(*rng.normal(size=(3, 20)), rng=0)
+    >>> result.pairs[["x", "y", "reject"]]
+       x  y  reject
+    0  0  1   False
+    1  0  2   False
+    2  1  2   False
     """
 
     pairs: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=_PAIR_COLUMNS))
@@ -64,12 +78,58 @@ def k_sample_test(
 ) -> KSampleResult:
     """Test whether 2 to 64 samples come from one distribution, and say which pairs differ.
 
-    Samples are numbered from 0, or named if they are given as one dict or one pandas `groupby`.
-    A statistic for two samples compares each sample with the rest; a function of `*samples` gets
-    them all. `alpha` is the family-wise error of `pairs`, which get as many permutations as the
-    correction needs. `given` has the confounders of each sample: a tuple in the samples' order, or
-    a dict or `groupby` with their names. A one-sided `alternative` needs two samples or a function
-    of `*samples`. The other options are those of `two_sample_test`.
+    Parameters
+    ----------
+    *samples : array_like or table
+        The samples, which are numbered from 0; or one dict or pandas `groupby`, which names them.
+    given : tuple, dict or groupby, optional
+        The confounders of each sample, in the samples' order or with their names.
+    learner : scikit-learn regressor, optional
+        Helps to adjust for `given`, as in `independence_test`.
+    statistic : str, Statistic or callable, default "auto"
+        As in `two_sample_test`. A statistic for two samples compares each sample with the rest; a
+        function of `*samples` gets them all.
+    alternative : {"two-sided", "greater", "less"}, optional
+        As in `two_sample_test`. A one-sided test needs two samples or a function of `*samples`.
+    permute : Within, Clusters or Serial, optional
+        What may be rearranged, if the rows are not independent.
+    alpha : float, default 0.05
+        The family-wise error of `pairs`, which get as many permutations as the correction needs.
+    n_resamples : int, default 999
+        Random arrangements to try. If there are no more than this, all are tried.
+    rng : int, SeedSequence or Generator, optional
+        A seed or generator. One seed gives one result, for any `n_jobs`.
+    nan_policy : {"raise", "omit", "propagate"}, default "raise"
+        Whether missing values raise an error, drop their rows, or give a NaN result.
+    scale : bool, default True
+        Whether to give all columns the same spread before measuring distances.
+    n_jobs : int, optional
+        The number of threads; by default all cores.
+    progress : bool, optional
+        Whether to show a bar; by default for long runs in a terminal or notebook.
+
+    Returns
+    -------
+    KSampleResult
+        The overall test, with the test of each pair in `pairs`.
+
+    References
+    ----------
+    Shaffer (1986), whose bound sharpens Holm's correction of the pairs.
+
+    Examples
+    --------
+    >>> import numpy as np, nntests as nt
+    >>> rng = np.random.default_rng(0)
+    >>> north, south, east = rng.normal(size=(3, 40))
+    >>> result = nt.k_sample_test({"north": north, "south": south, "east": east + 2}, rng=0)
+    >>> result.pvalue
+    0.001
+    >>> result.pairs[["x", "y", "reject"]]
+           x      y  reject
+    0  north  south   False
+    1  north   east    True
+    2  south   east    True
     """
     named, family = _named(samples), MultipleTests("holm", alpha)
     names, chosen = list(named), find_statistic(statistic, "two-sample", alternative)

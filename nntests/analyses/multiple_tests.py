@@ -1,6 +1,6 @@
 """A family of tests that get more permutations in stages, for as long as that can matter.
 
-A test leaves once its p-value is above its stage's cut. The cuts fall from stage to stage, so any
+A test ends once its p-value is above its stage's cut. The cuts fall from stage to stage, so any
 one threshold is always judged at the same stage, and the p-values stay valid.
 """
 

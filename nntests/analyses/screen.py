@@ -49,7 +49,36 @@ _PAIRS_PER_JOB = 100
 
 
 class ScreenTable(Table):
-    """The result of `screen`: a DataFrame whose `.plot()` is a heat map."""
+    """The result of `screen`: a DataFrame whose `.plot()` is a heat map.
+
+    It has a row for each pair, strongest first, and the columns below.
+
+    Attributes
+    ----------
+    x, y : Series
+        The names of the pair's columns.
+    n : Series
+        The number of rows that were used.
+    mutual_information : Series
+        The estimate in nats, which noise can make negative.
+    pvalue, adjusted_pvalue, reject : Series
+        The p-value before and after the correction, and the verdict at alpha.
+    statistic : Series
+        The test's statistic. It is NaN for a pair that was not tested, and such a pair does not
+        count in the correction.
+    approximate : Series
+        Whether the p-value is extrapolated, or rests on a regression or on unequal clusters.
+    note : Series
+        Why it is approximate, which rows were left out, or why the pair was not tested.
+
+    Examples
+    --------
+    >>> import nntests as nt
+    >>> table = nt.screen({"a": [1, 2, 3, 4], "b": [7, 7, 7, 7]}, rng=0)
+    >>> table[["x", "y", "pvalue", "note"]]
+       x  y  pvalue                     note
+    0  a  b     1.0  column 'b' is constant.
+    """
 
     drawn_columns: ClassVar[set[str]] = {"x", "y", "mutual_information", "reject"}
 
@@ -76,30 +105,52 @@ def screen(
 ) -> ScreenTable:
     """Test all pairs of a table's columns for dependence, or each column against a target.
 
-    Each pair uses the rows where it is complete, and gets the default test with as many
-    permutations as the correction needs.
+    Each pair uses the rows where it is complete, and gets as many permutations as the correction
+    needs.
 
-    Args:
-        frame: A table of any mix of numbers, text, categories and dates.
-        target: A column's name, several names, or data for the same rows.
-        given: Confounders, named or passed in the same ways.
-        learner: A scikit-learn regressor that helps to adjust for `given`.
-        statistic: As in `independence_test`. Only the default shares one null between pairs, so
-            the others are much slower.
-        correction: A method of statsmodels' `multipletests`, such as "holm", or None.
-        alpha: The false discovery rate, or the family-wise error, to hold.
-        extrapolate: Whether to estimate how small a p-value is that no permutation reached, even
-            if the correction does not need it.
-        permute: `Within`, `Clusters` or `Serial`, if the rows are not independent.
-        rng: A seed or generator. One seed gives one table, for any `n_jobs`.
-        n_jobs: Workers; by default all cores.
-        progress: Whether to show a bar; by default for long runs in a terminal or notebook.
+    Parameters
+    ----------
+    frame : table or array_like
+        Any mix of numbers, text, categories and dates.
+    target : name, list of names or array_like, optional
+        What to test every other column against: columns of `frame`, or data for the same rows.
+    given : name, list of names or array_like, optional
+        Confounders, named or passed in the same ways.
+    learner : scikit-learn regressor, optional
+        Helps to adjust for `given`, as in `independence_test`.
+    statistic : str, Statistic or callable, default "auto"
+        As in `independence_test`. Only the default shares one null between pairs, so the others
+        are much slower.
+    correction : str or None, default "fdr_bh"
+        A method of statsmodels' `multipletests`, such as "holm", or None.
+    alpha : float, default 0.05
+        The false discovery rate, or the family-wise error, to hold.
+    extrapolate : bool, default False
+        Whether to estimate how small a p-value is that no permutation reached, even if the
+        correction does not need it.
+    permute : Within, Clusters or Serial, optional
+        What may be rearranged, if the rows are not independent.
+    rng : int, SeedSequence or Generator, optional
+        A seed or generator. One seed gives one result, for any `n_jobs`.
+    n_jobs : int, optional
+        The number of workers; by default all cores.
+    progress : bool, optional
+        Whether to show a bar; by default for long runs in a terminal or notebook.
 
-    Returns:
-        A row for each pair, strongest first: x, y, n, mutual_information, pvalue, adjusted_pvalue,
-        reject, the test's statistic, whether the p-value is `approximate`, and a `note` that says
-        why, which rows were left out, or why the pair was not tested. An untested pair does not
-        count in the correction.
+    Returns
+    -------
+    ScreenTable
+        A DataFrame with a row for each pair, strongest first.
+
+    Examples
+    --------
+    >>> import numpy as np, nntests as nt
+    >>> rng = np.random.default_rng(0)
+    >>> a, b, noise = rng.normal(size=(3, 100))
+    >>> table = nt.screen({"a": a, "b": b, "c": a**2 + 0.3 * noise}, rng=0)
+    >>> table.loc[table.reject, ["x", "y", "n"]]
+       x  y    n
+    0  a  c  100
     """
     family, table = MultipleTests(correction, alpha), read("frame", frame)
     chosen = find_statistic(statistic, "independence")

@@ -31,9 +31,37 @@ def binned_mutual_information(
     uniform: bool = False,
     nan_policy: NanPolicy = "raise",
 ) -> float:
-    """The partition estimate, on `bins` equal bins a side: by default the cube root of n.
+    """Estimate mutual information by counting rows in equal bins: the partition estimate.
 
-    If `uniform`, every occupied bin of x weighs the same, which estimates uniform MI.
+    Parameters
+    ----------
+    x, y : array_like
+        The cause and the effect, of one column each.
+    bins : int, optional
+        The number of equal bins for each variable; by default the cube root of n.
+    uniform : bool, default False
+        Whether every occupied bin of x weighs the same, which estimates uniform MI.
+    nan_policy : {"raise", "omit", "propagate"}, default "raise"
+        Whether missing values raise an error, drop their rows, or give a NaN result.
+
+    Returns
+    -------
+    float
+        The estimate, in nats.
+
+    References
+    ----------
+    W. Gao, S. Kannan, S. Oh and P. Viswanath (2016), "Conditional dependence via Shannon capacity:
+    axioms, estimators and applications".
+
+    Examples
+    --------
+    >>> import nntests as nt
+    >>> x = [0] * 90 + [1] * 10
+    >>> round(nt.binned_mutual_information(x, x), 3)
+    0.325
+    >>> round(nt.binned_mutual_information(x, x, uniform=True), 3)
+    0.693
     """
     cause, effect = _columns(nan_policy, x, y)
     counts, _ = _table(cause, effect, bins)
@@ -49,7 +77,36 @@ def binned_capacity(
     max_variance: MaxVariance = "observed",
     nan_policy: NanPolicy = "raise",
 ) -> float:
-    """Blahut-Arimoto on binned data. `max_variance` is as for `capacity`."""
+    """Estimate capacity by the Blahut-Arimoto algorithm on binned data.
+
+    Parameters
+    ----------
+    x, y : array_like
+        The cause and the effect, of one column each.
+    bins : int, optional
+        The number of equal bins for each variable; by default the cube root of n.
+    max_variance : "observed", float or None, default "observed"
+        The limit on the variance of x, as in `capacity`.
+    nan_policy : {"raise", "omit", "propagate"}, default "raise"
+        Whether missing values raise an error, drop their rows, or give a NaN result.
+
+    Returns
+    -------
+    float
+        The estimate, in nats.
+
+    References
+    ----------
+    W. Gao, S. Kannan, S. Oh and P. Viswanath (2016), "Conditional dependence via Shannon capacity:
+    axioms, estimators and applications".
+
+    Examples
+    --------
+    >>> import nntests as nt
+    >>> x = [0] * 90 + [1] * 10
+    >>> round(nt.binned_capacity(x, x), 3)
+    0.693
+    """
     check_max_variance(max_variance)
     cause, effect = _columns(nan_policy, x, y)
     counts, centres = _table(cause, effect, bins)
@@ -69,7 +126,32 @@ def binned_capacity(
 
 
 def blahut_arimoto(channel: Any) -> tuple[float, np.ndarray]:
-    """The capacity in nats, and the best input, of a channel whose rows are P(y | x)."""
+    """Compute the capacity of a known discrete channel, and the input that reaches it.
+
+    Parameters
+    ----------
+    channel : array_like or table
+        A matrix with a row of probabilities P(y | x) for each value of x.
+
+    Returns
+    -------
+    capacity : float
+        The capacity, in nats.
+    shares : ndarray
+        The best probability for each value of x.
+
+    References
+    ----------
+    R. E. Blahut (1972), "Computation of channel capacity and rate-distortion functions", IEEE
+    Transactions on Information Theory 18(4), 460-473.
+
+    Examples
+    --------
+    >>> import nntests as nt
+    >>> capacity, shares = nt.blahut_arimoto([[0.9, 0.1], [0.1, 0.9]])
+    >>> round(capacity, 3), shares.round(2)
+    (0.368, array([0.5, 0.5]))
+    """
     channel = read("channel", channel).frame.to_numpy(dtype=float)
     if (channel < 0).any() or not np.allclose(channel.sum(axis=1), 1):
         raise ValueError("channel must be a matrix whose rows are probabilities that sum to 1.")
@@ -79,10 +161,37 @@ def blahut_arimoto(channel: Any) -> tuple[float, np.ndarray]:
 
 @propagates(lambda: math.nan)
 def dremi(x: Any, y: Any, *, threshold: float = 0.9, nan_policy: NanPolicy = "raise") -> float:
-    """DREMI (Krishnaswamy et al., 2014), in nats.
+    """Estimate DREMI, the information in the ridge of y's density at each x.
 
     The density of y at each x is rescaled to a peak of one. What lies below `threshold` is dropped
     as noise, and the rest gives a uniform MI on 8 by 8 bins.
+
+    Parameters
+    ----------
+    x, y : array_like
+        The cause and the effect, of one column each.
+    threshold : float, default 0.9
+        The share of the peak below which the density is dropped.
+    nan_policy : {"raise", "omit", "propagate"}, default "raise"
+        Whether missing values raise an error, drop their rows, or give a NaN result.
+
+    Returns
+    -------
+    float
+        The estimate, in nats.
+
+    References
+    ----------
+    S. Krishnaswamy et al. (2014), "Conditional density-based analysis of T cell signaling in
+    single-cell data", Science 346(6213), 1250689.
+
+    Examples
+    --------
+    >>> import numpy as np, nntests as nt
+    >>> rng = np.random.default_rng(0)
+    >>> x = rng.random(500)
+    >>> round(nt.dremi(x, x + rng.normal(0, 0.1, 500)), 1)
+    1.3
     """
     check_shares(threshold=threshold)
     x, y = _columns(nan_policy, x, y)

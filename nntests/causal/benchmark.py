@@ -26,15 +26,30 @@ _ANSWERS = {"x->y": 1.0, "y->x": -1.0, "undecided": 0.0}
 
 @dataclass(frozen=True, eq=False)
 class DirectionBenchmark(Shown):
-    """How well each method did.
+    """How well each cause-effect method did.
 
-    Attributes:
-        summary: By method: weighted `accuracy` with its 95% interval from `low` to `high`, `auc`,
-            the numbers of `pairs` and of those that `failed`, and the `seconds` that they took.
-        pairs: By method and pair: `weight`, the `truth` and `score` as the pair was shown,
-            `correct` (1, 0, or 0.5 for a score of zero), `seconds` and any `error`.
-        decision_rate: The `accuracy` of each method's surest answers, by their share of the weight.
-        multivariate: Pairs that were not run, because a variable has several columns.
+    Attributes
+    ----------
+    summary : DataFrame
+        By method: weighted `accuracy` with its 95% interval from `low` to `high`, `auc`, the
+        numbers of `pairs` and of those that `failed`, and the `seconds` that they took.
+    pairs : DataFrame
+        By method and pair: `weight`, the `truth` and `score` as the pair was shown, `correct` (1,
+        0, or 0.5 for a score of zero), `seconds` and any `error`.
+    decision_rate : DataFrame
+        The `accuracy` of each method's surest answers, by their share of the weight, the `rate`.
+    multivariate : tuple of str
+        The pairs that were not run, because a variable has several columns.
+
+    Examples
+    --------
+    Half of the pairs are swapped, so a method that always says the same is right half the time.
+
+    >>> import nntests as nt
+    >>> methods = {"always x": lambda x, y: "x->y"}
+    >>> result = nt.direction_benchmark("linear", methods, simulated_pairs=4, rng=0, n_jobs=1)
+    >>> result.summary["accuracy"].to_dict(), len(result.failures)
+    ({'always x': 0.5}, 0)
     """
 
     summary: pd.DataFrame
@@ -44,6 +59,7 @@ class DirectionBenchmark(Shown):
 
     @property
     def failures(self) -> pd.DataFrame:
+        """The `method`, `pair` and `error` of each pair that failed."""
         return self.pairs.loc[self.pairs["error"].notna(), ["method", "pair", "error"]]
 
     def _tables(self) -> list[pd.DataFrame]:
@@ -67,16 +83,35 @@ def direction_benchmark(
     Each pair is standardised, its rows are shuffled, and half of the pairs are swapped, so that
     nothing but the distribution can give the answer away. A pair that fails counts as wrong.
 
-    Args:
-        source: A folder or zip file with `pairmeta.txt` (the Tuebingen layout) or `pairs_gt.txt`
-            (the LS layout); or "simulated", or the name of one simulated family.
-        methods: One, a list, or a dict by name. A method is a name that `causal_direction` takes,
-            or a function of x and y that returns a score (positive for x->y), a result with a
-            `score`, or "x->y", "y->x" or "undecided".
-        simulated_pairs: Pairs from each simulated family, of 1,000 rows each.
-        rng: A seed or generator.
-        n_jobs: Worker processes; by default all cores.
-        progress: Whether to show a bar; by default for long runs in a terminal or notebook.
+    Parameters
+    ----------
+    source : str or path
+        A folder or zip file with `pairmeta.txt` (the Tuebingen layout) or `pairs_gt.txt` (the LS
+        layout); or "simulated", or the name of one simulated family.
+    methods : str, callable, list or dict, default "auto"
+        One method, a list, or a dict by name. A method is a name that `causal_direction` takes, or
+        a function of x and y that returns a score (positive for x->y), a result with a `score`, or
+        "x->y", "y->x" or "undecided".
+    simulated_pairs : int, default 25
+        The number of pairs from each simulated family, of 1,000 rows each.
+    rng : int, SeedSequence or Generator, optional
+        A seed or generator. One seed gives one result, for any `n_jobs`.
+    n_jobs : int, optional
+        The number of worker processes; by default all cores.
+    progress : bool, optional
+        Whether to show a bar; by default for long runs in a terminal or notebook.
+
+    Returns
+    -------
+    DirectionBenchmark
+        A `summary` by method, and the answer for each of the `pairs`.
+
+    Examples
+    --------
+    >>> import nntests as nt
+    >>> result = nt.direction_benchmark("additive", "anm", simulated_pairs=4, rng=0, n_jobs=1)
+    >>> result.summary.loc["anm", ["accuracy", "pairs", "failed"]].tolist()
+    [1.0, 4.0, 0.0]
     """
     check_counts(simulated_pairs=simulated_pairs)
     named, generator = by_name(methods, "methods"), np.random.default_rng(rng)

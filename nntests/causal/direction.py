@@ -31,15 +31,32 @@ _COARSE = (
 
 @dataclass(frozen=True)
 class Direction(Shown):
-    """The answer, and what it rests on.
+    """The answer of `causal_direction`, and what it rests on.
 
-    Attributes:
-        direction: "x->y", "y->x" or "undecided".
-        score: Positive for x->y, also if undecided. Its scale depends on the method.
-        threshold: The size of score that symmetric data would seldom reach.
-        dependence_pvalue: Of the default independence test.
-        reason: Why the direction is undecided, or None if it is not.
-        outliers: How many rows were left out, for a value far beyond all the others.
+    Attributes
+    ----------
+    direction : {"x->y", "y->x", "undecided"}
+        The answer.
+    score : float
+        Positive for x->y, also if undecided. Its scale depends on the method.
+    threshold : float
+        The size of score that symmetric data would seldom reach.
+    dependence_pvalue : float
+        The p-value of the default independence test.
+    method : str
+        The method that gave the score.
+    reason : str or None
+        Why the direction is undecided, or None if it is not.
+    outliers : int
+        How many rows were left out, for a value far beyond all the others.
+
+    Examples
+    --------
+    >>> import numpy as np, nntests as nt
+    >>> rng = np.random.default_rng(0)
+    >>> answer = nt.causal_direction(rng.normal(size=100), rng.normal(size=100))
+    >>> answer.direction, answer.reason
+    ('undecided', 'the variables look independent')
     """
 
     direction: Literal["x->y", "y->x", "undecided"]
@@ -92,15 +109,42 @@ def causal_direction(
     On real pairs about one guess in four is wrong. A discrete, floored or capped variable is never
     named as the cause, because it scores as one even when it is the effect.
 
-    Args:
-        x: One numeric column.
-        y: Another, paired with it.
-        method: "auto", "lsnm" (location-scale noise), "anm" (additive noise), "reci", "igci", or
-            a score of Gao et al. (2016): "umi", "capacity" or "entropy".
-        rng: Seeds the checks for dependence and symmetry. The score never depends on it.
-        nan_policy: "raise" an error, "omit" incomplete rows, or "propagate" NaN.
-        n_jobs: Threads; by default all cores.
-        progress: Whether to show a bar; by default for long runs in a terminal or notebook.
+    Parameters
+    ----------
+    x, y : array_like
+        One numeric column each, with paired rows.
+    method : str, default "auto"
+        "auto", "lsnm" (location-scale noise), "anm" (additive noise), "reci", "igci", or a score of
+        Gao et al.: "umi", "capacity" or "entropy".
+    rng : int, SeedSequence, Generator or None, default 0
+        Seeds the checks for dependence and symmetry; the score never depends on it. None draws a
+        fresh seed.
+    nan_policy : {"raise", "omit", "propagate"}, default "raise"
+        Whether missing values raise an error, drop their rows, or give a NaN result.
+    n_jobs : int, optional
+        The number of threads; by default all cores.
+    progress : bool, optional
+        Whether to show a bar; by default for long runs in a terminal or notebook.
+
+    Returns
+    -------
+    Direction
+        The `direction`, its `score`, and the `reason` if it is undecided.
+
+    References
+    ----------
+    Blöbaum et al. (2018), for "reci"; Daniušis et al. (2010), for "igci".
+
+    W. Gao, S. Kannan, S. Oh and P. Viswanath (2016), "Conditional dependence via Shannon capacity:
+    axioms, estimators and applications".
+
+    Examples
+    --------
+    >>> import numpy as np, nntests as nt
+    >>> rng = np.random.default_rng(0)
+    >>> x = rng.normal(size=300)
+    >>> nt.causal_direction(x, x**2 + rng.normal(0, 0.5, 300)).direction
+    'x->y'
     """
     check_method(method)
     pair, recorded, sign, outliers, reason = canonical_pair(*paired(nan_policy, x=x, y=y))

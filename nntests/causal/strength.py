@@ -31,14 +31,31 @@ Measure = Callable[[Link, np.ndarray], tuple[float, np.ndarray]]
 
 @dataclass(frozen=True, eq=False)
 class Strength(Shown):
-    """A `value` in nats, and the `weights` on the rows that give it.
+    """A causal strength, and the weights on the rows that give it. `float()` gives its value.
 
-    Attributes:
-        weights: One for each complete row, with mean one but for a grid's rounding: the chosen
-            distribution of x over the observed one. Far outliers and categories with at most k rows
-            get zero.
-        confidence_interval: (low, high), if a `confidence_level` was given.
-        x: Those rows of x.
+    Attributes
+    ----------
+    value : float
+        The estimate, in nats.
+    weights : ndarray
+        For each complete row, the chosen density of x over the observed one. Their mean is one,
+        but for the rounding of a `weight_grid`. Far outliers and categories with at most k rows
+        get zero.
+    confidence_interval : ConfidenceInterval or None
+        `(low, high)`, if a `confidence_level` was given.
+    x : DataFrame
+        The rows of x that the weights belong to.
+
+    Examples
+    --------
+    A rare category gets the weight that makes it as common as the other.
+
+    >>> import numpy as np, nntests as nt
+    >>> rng = np.random.default_rng(0)
+    >>> x = np.repeat(["control", "treated"], [160, 40])
+    >>> strength = nt.uniform_mutual_information(x, rng.normal(10 * (x == "treated")))
+    >>> round(float(strength), 1), strength.weights[[0, -1]].round(3)
+    (0.7, array([0.625, 2.5  ]))
     """
 
     value: float
@@ -73,19 +90,50 @@ def uniform_mutual_information(
 ) -> Strength:
     """Estimate the mutual information that x and y would have if x were uniform on its range.
 
-    These are eqs. 14 to 20 of Gao et al. (2016), and eq. 108 with a `target`.
+    These are eqs. 14 to 20 of Gao et al., and eq. 108 with a `target`.
 
-    Args:
-        x: The cause: categories, or up to five numeric columns.
-        y: The effect, with any number of columns.
-        k: Neighbours. By default 5, or half the rows if that is fewer.
-        target: Another distribution for x: a SciPy distribution, a function that gives the density
-            at an array of x's values, or a mapping from category to probability.
-        discrete: Whether x's values are categories; by default, if it has at most 12.
-        confidence_level: Adds an interval, from the spread and the drift of half-samples.
-        nan_policy: "raise" an error, "omit" incomplete rows, or "propagate" NaN.
-        n_jobs: Threads; by default all cores.
-        progress: Whether to show a bar; by default for long runs in a terminal or notebook.
+    Parameters
+    ----------
+    x : array_like or table
+        The cause: categories, or up to five numeric columns.
+    y : array_like or table
+        The effect, with any number of columns.
+    k : int, float, "sqrt" or "half", optional
+        The number of neighbours. By default it is 5, or half the rows if that is fewer.
+    target : SciPy distribution, callable or dict, optional
+        A distribution for x in place of the uniform one: a SciPy distribution, a function that
+        gives the density at an array of x's values, or a mapping from category to probability.
+    discrete : bool, optional
+        Whether x's values are categories; by default, if it has at most 12.
+    confidence_level : float, optional
+        Adds an interval, from the spread and the drift of half-samples.
+    nan_policy : {"raise", "omit", "propagate"}, default "raise"
+        Whether missing values raise an error, drop their rows, or give a NaN result.
+    n_jobs : int, optional
+        The number of threads; by default all cores.
+    progress : bool, optional
+        Whether to show a bar; by default for long runs in a terminal or notebook.
+
+    Returns
+    -------
+    Strength
+        The `value` in nats, the `weights` of the rows, and any `confidence_interval`.
+
+    References
+    ----------
+    W. Gao, S. Kannan, S. Oh and P. Viswanath (2016), "Conditional dependence via Shannon capacity:
+    axioms, estimators and applications".
+
+    Examples
+    --------
+    y responds only to large x, which are rare, so plain mutual information understates the link.
+
+    >>> import numpy as np, nntests as nt
+    >>> rng = np.random.default_rng(0)
+    >>> x = rng.beta(1, 3, 1000)
+    >>> y = 4 * np.maximum(x - 0.5, 0) + rng.normal(0, 0.1, 1000)
+    >>> round(nt.mutual_information(x, y), 1), round(nt.uniform_mutual_information(x, y).value, 1)
+    (0.4, 1.0)
     """
     cause, effect = paired(nan_policy, x=x, y=y)
     wanted = np.ones(len(cause)) if target is None else _target_at_rows(target, cause)
@@ -117,13 +165,52 @@ def capacity(
 ) -> Strength:
     """Estimate the most mutual information that any distribution of x could give with y.
 
-    This is section 3.2 of Gao et al. (2016), with weights that vary smoothly with x and are scored
-    on other rows than chose them.
+    This is section 3.2 of Gao et al., with weights that vary smoothly with x. Each half of the
+    rows is scored with weights that were chosen on the other half.
 
-    `max_variance` limits the variance of x: to that "observed", to a number in x's squared units,
-    or not at all if None. "observed" does not limit a discrete x. For that, `weight_grid=(low,
-    high, step)` restricts the weights to the paper's quantised values. The other options are those
-    of `uniform_mutual_information`.
+    Parameters
+    ----------
+    x : array_like or table
+        The cause: categories, or up to five numeric columns.
+    y : array_like or table
+        The effect, with any number of columns.
+    k : int, float, "sqrt" or "half", optional
+        The number of neighbours. By default it is 5, or half the rows if that is fewer.
+    max_variance : "observed", float or None, default "observed"
+        Limits the variance of x: to that observed, to a number in x's squared units, or not at all
+        if None. "observed" does not limit a discrete x.
+    weight_grid : tuple, optional
+        For a discrete x, `(low, high, step)` restricts the weights to the paper's quantised values.
+    discrete : bool, optional
+        Whether x's values are categories; by default, if it has at most 12.
+    confidence_level : float, optional
+        Adds an interval, from the spread and the drift of half-samples.
+    nan_policy : {"raise", "omit", "propagate"}, default "raise"
+        Whether missing values raise an error, drop their rows, or give a NaN result.
+    n_jobs : int, optional
+        The number of threads; by default all cores.
+    progress : bool, optional
+        Whether to show a bar; by default for long runs in a terminal or notebook.
+
+    Returns
+    -------
+    Strength
+        The `value` in nats, the `weights` of the rows, and any `confidence_interval`.
+
+    References
+    ----------
+    W. Gao, S. Kannan, S. Oh and P. Viswanath (2016), "Conditional dependence via Shannon capacity:
+    axioms, estimators and applications".
+
+    Examples
+    --------
+    y reveals a switch that is seldom on. The switch could carry log 2 = 0.69 nats.
+
+    >>> import numpy as np, nntests as nt
+    >>> rng = np.random.default_rng(0)
+    >>> x = rng.random(1000) < 0.1
+    >>> round(nt.capacity(x, rng.normal(10 * x)).value, 1)
+    0.7
     """
     check_max_variance(max_variance)
     if weight_grid is not None:

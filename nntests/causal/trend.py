@@ -31,13 +31,27 @@ Part = tuple[Hashable, str, pd.DataFrame]
 
 @dataclass(frozen=True, eq=False)
 class StrengthTrend(Shown):
-    """Strengths, and how much data it takes to order them.
+    """Strengths in each condition, and how much data it takes to order them.
 
-    Attributes:
-        strengths: On all the rows: a row for each condition, a column for each measure and link.
-        recovery: For each measure, link and fraction of the rows, the share of subsamples with
-            the `same_order` of conditions as the full data and with the `same_peak`, and the mean
-            share of `agreeing_pairs` of conditions.
+    Attributes
+    ----------
+    strengths : DataFrame
+        On all the rows: a row for each condition, and a column for each measure and link.
+    recovery : DataFrame
+        For each `measure`, `link` and `fraction` of the rows, the share of subsamples with the
+        `same_order` of conditions as the full data and with the `same_peak`, and the mean share of
+        `agreeing_pairs` of conditions.
+
+    Examples
+    --------
+    >>> import numpy as np, nntests as nt
+    >>> rng = np.random.default_rng(0)
+    >>> day, a = np.repeat([0, 1], 100), rng.random(200)
+    >>> table = {"day": day, "a": a, "b": 20 * day * a + rng.normal(size=200)}
+    >>> options = {"measures": "mi", "fractions": 0.5, "repeats": 5, "rng": 0, "n_jobs": 1}
+    >>> nt.strength_trend(table, [("a", "b")], by="day", **options).recovery
+      measure    link  fraction  same_order  same_peak  agreeing_pairs
+    0      mi  a -> b       0.5         1.0        1.0             1.0
     """
 
     strengths: pd.DataFrame
@@ -61,16 +75,50 @@ def strength_trend(
 ) -> StrengthTrend:
     """Measure each link in each condition, and see how often subsamples give the same ordering.
 
-    Args:
-        frame: A table. Each link uses the rows where both of its columns are present.
-        links: (cause, effect) pairs of column names.
-        by: The column that names the condition or time.
-        measures: One or several of "umi", "capacity", "dremi", "mi" and functions of x and y.
-        fractions: The shares of each condition's rows to draw, without replacement.
-        repeats: Subsamples for each fraction.
-        rng: A seed or generator.
-        n_jobs: Worker processes; by default all cores.
-        progress: Whether to show a bar; by default for long runs in a terminal or notebook.
+    This is the analysis in Figure 1 of Gao et al.
+
+    Parameters
+    ----------
+    frame : table
+        Each link uses the rows where both of its columns are present.
+    links : sequence of tuple
+        (cause, effect) pairs of column names.
+    by : name
+        The column that names the condition or time.
+    measures : str, callable or a sequence of them, default ("umi", "capacity", "dremi")
+        One or several of "umi", "capacity", "dremi", "mi" and functions of x and y.
+    fractions : float or sequence of float, default (0.1, 0.25, 0.5)
+        The shares of each condition's rows to draw, without replacement.
+    repeats : int, default 100
+        The number of subsamples for each fraction.
+    rng : int, SeedSequence or Generator, optional
+        A seed or generator. One seed gives one result, for any `n_jobs`.
+    n_jobs : int, optional
+        The number of worker processes; by default all cores.
+    progress : bool, optional
+        Whether to show a bar; by default for long runs in a terminal or notebook.
+
+    Returns
+    -------
+    StrengthTrend
+        The `strengths`, and the `recovery` of their order by subsamples.
+
+    References
+    ----------
+    W. Gao, S. Kannan, S. Oh and P. Viswanath (2016), "Conditional dependence via Shannon capacity:
+    axioms, estimators and applications".
+
+    Examples
+    --------
+    >>> import numpy as np, nntests as nt
+    >>> rng = np.random.default_rng(0)
+    >>> minute, a = np.repeat([0, 1, 2], 100), rng.random(300)
+    >>> b = np.array([1, 20, 5])[minute] * a + rng.normal(size=300)
+    >>> table = {"minute": minute, "a": a, "b": b}
+    >>> options = {"measures": "umi", "repeats": 2, "rng": 0, "n_jobs": 1}
+    >>> trend = nt.strength_trend(table, [("a", "b")], by="minute", **options)
+    >>> trend.strengths["umi", "a -> b"].rank().tolist()
+    [1.0, 3.0, 2.0]
     """
     check_counts(repeats=repeats)
     fractions, named = several(fractions, "fractions"), by_name(measures, "measures")

@@ -91,7 +91,7 @@ def _curves(columns: Sequence[Adjusted], basis: Basis) -> tuple[Curves, np.ndarr
 
 
 def _fewer(x: Curves, y: Curves, most: int, basis: Basis) -> tuple[Curves, Curves]:
-    """At most `most` pairs of curves. Room that one side does not need goes to the other."""
+    """At most `most` pairs of curves. If x has few, y may have more, and the reverse."""
     even = int(np.sqrt(most))
     return (
         x.principal(max(even, most // len(y.values)), basis),

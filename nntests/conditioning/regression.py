@@ -62,7 +62,7 @@ class Regression:
         with serial_blas:
             z = Covariates(given, units)
             tasks = [(column, len(side)) for side in (first, second) for column in side]
-            # A fit can be long, and only the main thread hears Ctrl-C.
+            # A fit can be long, and only the main thread receives Ctrl-C.
             fits = list(run_tasks(adjusted, tasks, "regressions", threaded=False))
         xs, ys = fits[: len(first)], fits[len(first) :]
         if isinstance(related, Serial):

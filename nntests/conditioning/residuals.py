@@ -25,13 +25,19 @@ _PARABOLA_TOP = 8
 class Adjusted(NamedTuple):
     """One column after adjustment.
 
-    Attributes:
-        residuals: (degree, row). The first row is the column's own residual, and each later one
-            that of a curve with one more turn. There are none if the confounders determine it.
-        unlearnt: For each degree, the share of its variance that may still be confounding.
-        vectors: The functions of the confounders that were selected, beyond the linear ones.
-        explained: The share of the column's variance that the confounders explain.
-        plain: The residual before any scaling, in standard deviations of the column.
+    Attributes
+    ----------
+    residuals : ndarray
+        (degree, row). The first row is the column's own residual, and each later one that of a
+        rank polynomial of one more degree. There are none if the confounders determine the column.
+    unlearnt : ndarray
+        For each degree, the share of its variance that may still be confounding.
+    vectors : ndarray
+        The functions of the confounders that were selected, beyond the linear ones.
+    explained : float
+        The share of the column's variance that the confounders explain.
+    plain : ndarray
+        The residual before any scaling, in standard deviations of the column.
     """
 
     residuals: np.ndarray

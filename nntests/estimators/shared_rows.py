@@ -22,7 +22,7 @@ def find_twins(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     if not possible.any():
         return twins
     distinct = values[np.unique(codes, return_index=True)[1]]
-    # Rounding the running total deals whole rows to the cells, in proportion.
+    # Rounding the running total gives each cell a whole number of rows, in proportion.
     totals = np.round(np.cumsum(possible) * _shared_fraction(distinct, in_x, in_y))
     shared = np.diff(totals, prepend=0)
 
@@ -43,7 +43,7 @@ def _shared_fraction(distinct: np.ndarray, in_x: np.ndarray, in_y: np.ndarray) -
     blocks = nearby_cells(distinct.T, np.zeros(len(distinct), dtype=int), _BLOCK)
     n, m = (np.bincount(blocks, counts)[blocks] for counts in (in_x, in_y))
     chance = (in_x * (in_x - 1) + in_y * (in_y - 1)) * n * m / (n**2 + m**2)
-    # The pairs of a crowded cell would drown the rest, though a twin matters least there.
+    # The pairs of a crowded cell would outweigh the rest, though a shared row matters least there.
     weights = 1 / np.maximum(in_x + in_y - 1, 1)
     excess = weights @ (in_x * in_y - chance)
     if excess <= _STANDARD_ERRORS * np.sqrt(weights**2 @ chance):

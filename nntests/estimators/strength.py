@@ -52,7 +52,7 @@ class Link:
             yield part if self.codes is None else part[_has_company(self.x[part])]
 
     def capacity(self, inputs: Inputs) -> tuple[float, np.ndarray]:
-        """Weights flatter the rows that chose them, so each half is scored with the other's."""
+        """Weights overfit the rows that chose them, so each half is scored with the other's."""
         weights = inputs.best_weights(self.channel(steady=True), self.rows)
         if len(self.rows) < _FEWEST_SPLIT_ROWS:
             return self.channel().information(weights[self.rows]), weights

@@ -43,7 +43,7 @@ class _Rows(NamedTuple):
 
 
 class _Outcome(NamedTuple):
-    """A result, with each side's residuals and the share of it that is explained."""
+    """A result, with each variable's residuals and the share of it that is explained."""
 
     result: TestResult
     x: np.ndarray

@@ -41,18 +41,46 @@ def entropy(
 ) -> float:
     """Estimate the entropy of `x`, or its conditional entropy, in nats.
 
-    This is eq. 9 (eq. 15 with `given`) of Pérez-Cruz (2008), corrected to tend to the true value.
-    Numbers have a differential entropy, in their own units; categories have a Shannon entropy.
+    This is eq. 9 (eq. 15 with `given`) of Pérez-Cruz, corrected to tend to the true value.
 
-    Args:
-        x: One observation in each row.
-        given: The variables to condition on, paired with the rows of `x`.
-        k: Neighbours: an integer, "sqrt", "half" or a fraction of the rows. By default 4, or half
-            the rows if that is fewer. An estimate converges only if k / n tends to zero.
-        scale: Whether to give all columns the same spread before measuring distances.
-        nan_policy: "raise" an error, "omit" incomplete rows, or "propagate" NaN.
-        n_jobs: Threads; by default all cores.
-        progress: Whether to show a bar; by default for long runs in a terminal or notebook.
+    Parameters
+    ----------
+    x : array_like or table
+        One observation in each row.
+    given : array_like or table, optional
+        The variables to condition on, paired with the rows of `x`.
+    k : int, float, "sqrt" or "half", optional
+        The number of neighbours, or a fraction of the rows. By default it is 4, or half the rows
+        if that is fewer. An estimate converges only if k / n tends to zero.
+    scale : bool, default True
+        Whether to give all columns the same spread before measuring distances.
+    nan_policy : {"raise", "omit", "propagate"}, default "raise"
+        Whether missing values raise an error, drop their rows, or give a NaN result.
+    n_jobs : int, optional
+        The number of threads; by default all cores.
+    progress : bool, optional
+        Whether to show a bar; by default for long runs in a terminal or notebook.
+
+    Returns
+    -------
+    float
+        Numbers have a differential entropy, in their own units; categories have a Shannon entropy.
+
+    References
+    ----------
+    F. Pérez-Cruz (2008), "Estimation of information theoretic measures for continuous random
+    variables", NIPS.
+
+    Examples
+    --------
+    A standard normal variable has 1.42 nats, and a fair coin has 0.69.
+
+    >>> import numpy as np, nntests as nt
+    >>> rng = np.random.default_rng(0)
+    >>> round(nt.entropy(rng.normal(size=2000)), 1)
+    1.4
+    >>> round(nt.entropy(["heads", "tails"] * 500), 2)
+    0.69
     """
     points, condition = _with_condition(nan_policy, scale, given, x=x)
     with running(n_jobs, progress):
@@ -72,9 +100,42 @@ def kl_divergence(
 ) -> float:
     """Estimate the Kullback-Leibler divergence D(x || y) between two samples, in nats.
 
-    With `scale=False` and no ties this is exactly eq. 2 of Pérez-Cruz (2008). A relative `k`
-    refers to the smaller sample. The samples may share rows, as a subset and the whole do: no row
-    counts as its own neighbour. The options are those of `entropy`.
+    With `scale=False` and no ties this is exactly eq. 2 of Pérez-Cruz.
+
+    Parameters
+    ----------
+    x, y : array_like or table
+        Samples with the same columns. They may share rows, as a subset and the whole do: no row
+        counts as its own neighbour.
+    k : int, float, "sqrt" or "half", optional
+        The number of neighbours, as in `entropy`. A relative one refers to the smaller sample.
+    scale : bool, default True
+        Whether to give all columns the same spread before measuring distances.
+    nan_policy : {"raise", "omit", "propagate"}, default "raise"
+        Whether missing values raise an error, drop their rows, or give a NaN result.
+    n_jobs : int, optional
+        The number of threads; by default all cores.
+    progress : bool, optional
+        Whether to show a bar; by default for long runs in a terminal or notebook.
+
+    Returns
+    -------
+    float
+        The estimate, which noise can make slightly negative.
+
+    References
+    ----------
+    F. Pérez-Cruz (2008), "Estimation of information theoretic measures for continuous random
+    variables", NIPS.
+
+    Examples
+    --------
+    The true value for a shift of one standard deviation is 0.5.
+
+    >>> import numpy as np, nntests as nt
+    >>> rng = np.random.default_rng(0)
+    >>> round(nt.kl_divergence(rng.normal(0, 1, 5000), rng.normal(1, 1, 5000)), 1)
+    0.5
     """
     variable, sizes = pooled(nan_policy, x=x, y=y)
     # A copy that was saved with fewer digits still holds the same rows.
@@ -100,8 +161,53 @@ def mutual_information(
 ) -> float:
     """Estimate the mutual information of `x` and `y`, optionally `given` others, in nats.
 
-    `estimator` is "ksg" (eq. 11 of Gao et al., 2016) or "density" (eqs. 17 and 19 of Pérez-Cruz,
-    2008). Noise can make the estimate slightly negative. The other options are those of `entropy`.
+    Parameters
+    ----------
+    x, y : array_like or table
+        Rows are paired by label if both are pandas objects, and otherwise by position.
+    given : array_like or table, optional
+        The variables to condition on.
+    k : int, float, "sqrt" or "half", optional
+        The number of neighbours, as in `entropy`.
+    estimator : {"ksg", "density"}, default "ksg"
+        "ksg" is eq. 11 of Gao et al., and "density" is eqs. 17 and 19 of Pérez-Cruz.
+    scale : bool, default True
+        Whether to give all columns the same spread before measuring distances.
+    nan_policy : {"raise", "omit", "propagate"}, default "raise"
+        Whether missing values raise an error, drop their rows, or give a NaN result.
+    n_jobs : int, optional
+        The number of threads; by default all cores.
+    progress : bool, optional
+        Whether to show a bar; by default for long runs in a terminal or notebook.
+
+    Returns
+    -------
+    float
+        The estimate, which noise can make slightly negative.
+
+    References
+    ----------
+    A. Kraskov, H. Stögbauer and P. Grassberger (2004), "Estimating mutual information", Physical
+    Review E 69(6).
+
+    W. Gao, S. Kannan, S. Oh and P. Viswanath (2016), "Conditional dependence via Shannon capacity:
+    axioms, estimators and applications".
+
+    F. Pérez-Cruz (2008), "Estimation of information theoretic measures for continuous random
+    variables", NIPS.
+
+    Examples
+    --------
+    The true values are 0.51 and 0.
+
+    >>> import numpy as np, nntests as nt
+    >>> rng = np.random.default_rng(0)
+    >>> z = rng.normal(size=2000)
+    >>> x, y = 2 * z + rng.normal(size=(2, 2000))
+    >>> round(nt.mutual_information(x, y), 1)
+    0.5
+    >>> abs(nt.mutual_information(x, y, given=z)) < 0.05
+    True
     """
     if estimator not in _INFORMATION:
         raise ValueError(f'estimator must be "ksg" or "density", not {estimator!r}.')

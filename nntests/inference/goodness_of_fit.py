@@ -45,17 +45,60 @@ def goodness_of_fit_test(
 ) -> GoodnessOfFitResult:
     """Test by simulation whether a sample comes from a family, or from one distribution.
 
-    A family, such as `scipy.stats.norm`, `scipy.stats.poisson` or the class `scipy.stats.Normal`,
-    is fitted to `x`, and fitted again to each sample that is simulated from that fit. All its
-    parameters are fitted, except those in `known_params`, such as `{"loc": 0}`, and the location of
-    a discrete family. `result.parameters` holds the fit. The p-value is exact if only a location
-    and a scale are fitted and `x` is not rounded; `result.exact` says so.
+    Parameters
+    ----------
+    x : array_like or table
+        The sample, with one observation in each row.
+    distribution : SciPy family, SciPy distribution or callable
+        A family, such as `scipy.stats.norm`, `scipy.stats.poisson` or the class
+        `scipy.stats.Normal`. Or one distribution: a SciPy distribution with its parameters,
+        univariate or multivariate, or a function `sampler(size, rng)` or `sampler(size)` that
+        returns `size` rows.
+    known_params : dict, optional
+        A family's parameters that are not to be fitted, such as `{"loc": 0}`. The location of a
+        discrete family is never fitted.
+    statistic : str, Statistic or callable, default "auto"
+        As in `two_sample_test`. A family takes only the default.
+    alternative : {"two-sided", "greater", "less"}, optional
+        As in `two_sample_test`, with the distribution as y. A family has no one-sided test.
+    n_resamples : int, default 999
+        Samples to simulate from a family, or arrangements to try for one distribution.
+    rng : int, SeedSequence or Generator, optional
+        A seed or generator. One seed gives one result, for any `n_jobs`.
+    nan_policy : {"raise", "omit", "propagate"}, default "raise"
+        Whether missing values raise an error, drop their rows, or give a NaN result.
+    scale : bool, default True
+        Whether to give all columns the same spread before measuring distances.
+    n_jobs : int, optional
+        The number of threads; by default all cores.
+    progress : bool, optional
+        Whether to show a bar; by default for long runs in a terminal or notebook.
 
-    One distribution is a SciPy distribution with its parameters, univariate or multivariate, or a
-    function `sampler(size, rng)` or `sampler(size)` that returns `size` rows. `x` is compared with
-    a large sample from it by `statistic`, and the p-value is exact. Its parameters must not come
-    from `x`. Where they plainly do, as in `norm(x.mean(), x.std())`, the default statistic tests
-    their family instead. The other options are those of `two_sample_test`.
+    Returns
+    -------
+    GoodnessOfFitResult
+        A `TestResult` whose `parameters` hold a family's fit.
+
+    Notes
+    -----
+    A family is fitted to `x`, and fitted again to each sample that is simulated from that fit. The
+    p-value is exact if only a location and a scale are fitted and `x` is not rounded;
+    `result.exact` says so.
+
+    For one distribution, `statistic` compares `x` with a large sample from it, and the p-value is
+    exact unless `x` is rounded. The parameters must not come from `x`. Where they plainly do, as
+    in `norm(x.mean(), x.std())`, the default statistic tests their family instead.
+
+    Examples
+    --------
+    >>> from scipy import stats
+    >>> import numpy as np, nntests as nt
+    >>> rng = np.random.default_rng(0)
+    >>> x = rng.exponential(size=100)
+    >>> nt.goodness_of_fit_test(x, stats.norm, n_resamples=99, rng=0).pvalue
+    0.01
+    >>> nt.goodness_of_fit_test(x, stats.expon(0, 1), rng=0).pvalue > 0.05
+    True
     """
     check_resamples(n_resamples)
     check_alternative(alternative)

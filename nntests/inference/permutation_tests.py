@@ -37,26 +37,54 @@ def two_sample_test(
 ) -> TestResult:
     """Test whether two samples come from the same distribution.
 
-    Args:
-        x: A sample, with one observation in each row.
-        y: Another, with the same columns. Tables' columns are matched by name.
-        given: Confounders, as a tuple `(z_of_x, z_of_y)`. The test then asks whether the samples
-            differ among rows with the same confounders; see `independence_test`.
-        learner: A scikit-learn regressor that helps to adjust for `given`.
-        statistic: "auto"; `KL`, `MMD` or `Energy`, or its lower-case name; or a function of two
-            arrays. That is a test such as SciPy's, or returns a number that is large when the
-            samples differ.
-        alternative: "two-sided", "greater" or "less". With the default statistic, "greater" asks
-            whether the one column of x tends to exceed that of y. A function gets `alternative` if
-            it has such a parameter; otherwise this names the tail of its values that counts. None
-            is "greater" for a function that returns a bare number, and otherwise "two-sided".
-        permute: `Within`, `Clusters` or `Serial`, if the rows are not independent.
-        n_resamples: Random arrangements to try. If there are no more than this, all are tried.
-        rng: A seed or generator. One seed gives one result, for any `n_jobs`.
-        nan_policy: "raise" an error, "omit" incomplete rows, or "propagate" NaN.
-        scale: Whether to give all columns the same spread before measuring distances.
-        n_jobs: Threads; by default all cores.
-        progress: Whether to show a bar; by default for long runs in a terminal or notebook.
+    Parameters
+    ----------
+    x, y : array_like or table
+        The samples, with one observation in each row and the same columns. Tables' columns are
+        matched by name.
+    given : tuple, optional
+        Confounders, as `(z_of_x, z_of_y)`. The test then asks whether the samples differ among
+        rows with the same confounders; see `independence_test`.
+    learner : scikit-learn regressor, optional
+        Helps to adjust for `given`, as in `independence_test`.
+    statistic : str, Statistic or callable, default "auto"
+        "auto" for `Multiscale`; `KL`, `MMD` or `Energy`, or its lower-case name; any other
+        `Statistic`; or a function of two arrays. The function is a test such as SciPy's, or
+        returns a number that is large when the samples differ.
+    alternative : {"two-sided", "greater", "less"}, optional
+        With the default statistic, "greater" asks whether the one column of x tends to exceed that
+        of y. A function gets `alternative` if it has such a parameter; otherwise this names the
+        tail of its values that counts. None means "greater" for a function that returns a bare
+        number, and otherwise "two-sided".
+    permute : Within, Clusters or Serial, optional
+        What may be rearranged, if the rows are not independent.
+    n_resamples : int, default 999
+        Random arrangements to try. If there are no more than this, all are tried.
+    rng : int, SeedSequence or Generator, optional
+        A seed or generator. One seed gives one result, for any `n_jobs`.
+    nan_policy : {"raise", "omit", "propagate"}, default "raise"
+        Whether missing values raise an error, drop their rows, or give a NaN result.
+    scale : bool, default True
+        Whether to give all columns the same spread before measuring distances.
+    n_jobs : int, optional
+        The number of threads; by default all cores.
+    progress : bool, optional
+        Whether to show a bar; by default for long runs in a terminal or notebook.
+
+    Returns
+    -------
+    TestResult
+        The `pvalue`, the `statistic` and the evidence in each component.
+
+    Examples
+    --------
+    >>> import numpy as np, nntests as nt
+    >>> rng = np.random.default_rng(0)
+    >>> x, y = rng.normal(0, 1, 100), rng.normal(0, 3, 80)
+    >>> nt.two_sample_test(x, y, rng=0).pvalue
+    0.001
+    >>> nt.two_sample_test(x, y, statistic="energy", n_resamples=99, rng=0).pvalue
+    0.01
     """
     procedure = Procedure(
         find_statistic(statistic, "two-sample", alternative),
@@ -91,20 +119,68 @@ def independence_test(
 ) -> TestResult:
     """Test whether two variables, each of one or more columns, are independent.
 
-    Rows are paired by label if both are pandas objects, and otherwise by position. `statistic` is
-    "auto"; `MI`, `KSG`, `HSIC` or `DistanceCovariance`, or "mi", "ksg", "hsic" or "dcov"; or a
-    function of two arrays. With the default statistic, `alternative="greater"` asks whether one
-    column rises with the other. The other options are those of `two_sample_test`.
+    Parameters
+    ----------
+    x, y : array_like or table
+        Rows are paired by label if both are pandas objects, and otherwise by position.
+    given : array_like or table, optional
+        Confounders. The null is then that x and y are independent at each value of them.
+    learner : scikit-learn regressor, optional
+        Its cross-fitted predictions join the built-in regression on `given`.
+    statistic : str, Statistic or callable, default "auto"
+        "auto" for `Multiscale`; `MI`, `KSG`, `HSIC`, `DistanceCovariance`, `UniformMI` or
+        `Capacity`, or "mi", "ksg", "hsic", "dcov", "umi" or "capacity"; any other `Statistic`; or
+        a function of two arrays, as in `two_sample_test`.
+    alternative : {"two-sided", "greater", "less"}, optional
+        With the default statistic, "greater" asks whether one column rises with the other. For a
+        function it is as in `two_sample_test`.
+    permute : Within, Clusters or Serial, optional
+        What may be rearranged, if the rows are not independent.
+    n_resamples : int, default 999
+        Random arrangements to try. If there are no more than this, all are tried.
+    extrapolate : bool, default False
+        Whether to replace the smallest possible p-value, 1 / (n_resamples + 1), by a cautious
+        estimate below it. The result is then not `exact`.
+    rng : int, SeedSequence or Generator, optional
+        A seed or generator. One seed gives one result, for any `n_jobs`.
+    nan_policy : {"raise", "omit", "propagate"}, default "raise"
+        Whether missing values raise an error, drop their rows, or give a NaN result.
+    scale : bool, default True
+        Whether to give all columns the same spread before measuring distances.
+    n_jobs : int, optional
+        The number of threads; by default all cores.
+    progress : bool, optional
+        Whether to show a bar; by default for long runs in a terminal or notebook.
 
-    With `given`, the null is that x and y are independent at each value of those columns. If they
-    are discrete, rows are rearranged among those with the same values, and the test is exact.
-    Otherwise curves in x and in y are regressed on them, and the test is of the covariances of
-    what is left. That test is approximate, uses no random numbers, and takes only the default
-    statistic. `learner` is any scikit-learn regressor, whose cross-fitted predictions join the
-    built-in regression.
+    Returns
+    -------
+    TestResult
+        The `pvalue`, the `statistic` and the evidence in each component.
 
-    A permutation test's smallest p-value is 1 / (n_resamples + 1). With `extrapolate`, a p-value
-    at that floor is replaced by a cautious estimate below it, and the result is not `exact`.
+    Notes
+    -----
+    If `given` is discrete, rows are rearranged among those with the same values, and the test is
+    exact. Otherwise curves in x and in y are regressed on it, and the test is of the covariances
+    of what is left. That test extends the one of Shah and Peters. It is approximate, uses no
+    random numbers, and takes only the default statistic.
+
+    References
+    ----------
+    Shah and Peters (2020), on the generalised covariance measure.
+
+    Examples
+    --------
+    Both variables follow z, and nothing else links them.
+
+    >>> import numpy as np, nntests as nt
+    >>> rng = np.random.default_rng(0)
+    >>> z = rng.normal(size=200)
+    >>> x, y = 2 * z + rng.normal(size=(2, 200))
+    >>> nt.independence_test(x, y, rng=0).pvalue
+    0.001
+    >>> result = nt.independence_test(x, y, given=z)
+    >>> result.pvalue > 0.05, result.exact
+    (True, False)
     """
     procedure = Procedure(
         find_statistic(statistic, "independence", alternative),

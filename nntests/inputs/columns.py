@@ -24,9 +24,12 @@ _MOST_NUMERIC_LABELS = 12
 class Column(NamedTuple):
     """Floats with NaN for missing values or, for categories, the labels themselves.
 
-    Attributes:
-        remainders: What the floats lack of the exact values, for large integers and times.
-        order: The labels of ordered categories, lowest first.
+    Attributes
+    ----------
+    remainders : ndarray or None
+        What the floats lack of the exact values, for large integers and times.
+    order : list or None
+        The labels of ordered categories, lowest first.
     """
 
     kind: str

@@ -24,7 +24,45 @@ _LARGEST = 1e140
 
 @dataclass(frozen=True)
 class Points:
-    """The columns that vary, centred and divided by `units`. There may be none."""
+    """Rows as points in a space, which is how a statistic receives its data.
+
+    A constant column is dropped, whether it holds numbers or a category. If all are constant,
+    `values` has the shape (n, 0) and `dimension` is 0, which a statistic must allow for.
+
+    A numeric column is centred on its median. Unless the test has `scale=False`, up to three wild
+    values are drawn in, and it is divided by a robust standard deviation. Booleans, dates and
+    ordered categories are numeric.
+
+    An unordered categorical column stays one column. It holds 0, 4, 8 ..., the commonest category
+    first, and is neither centred nor scaled. Only the equality of these codes means anything. To
+    put all categories equally far apart, limit each column's differences to `max_distances`.
+
+    Attributes
+    ----------
+    values : ndarray
+        The (row, column) float64 coordinates. Ties are not broken.
+    categorical : ndarray
+        For each column, whether it holds codes.
+    names : tuple
+        Each column's name, or its position in the input if it has no name.
+    units : ndarray
+        What each column was divided by. It is 1 for codes, and with `scale=False`.
+
+    Examples
+    --------
+    >>> import nntests as nt
+    >>> class Show:
+    ...     def prepare(self, data):
+    ...         print(data.x.names, data.x.categorical, data.x.max_distances.round(2))
+    ...         print(data.x.values)
+    ...         return nt.HSIC().prepare(data)
+    >>> x = {"size": [1, 2, 6], "year": [2020] * 3, "colour": ["blue", "red", "red"]}
+    >>> result = nt.independence_test(x, [1, 2, 3], statistic=Show(), scale=False)
+    ('size', 'colour') [False  True] [ inf 1.41]
+    [[-1.  4.]
+     [ 0.  0.]
+     [ 4.  0.]]
+    """
 
     values: np.ndarray
     categorical: np.ndarray
@@ -43,6 +81,7 @@ class Points:
 
     @property
     def dimension(self) -> int:
+        """The number of columns, which is 0 if nothing varies."""
         return self.values.shape[1]
 
     @property

@@ -39,7 +39,7 @@ def join_split_ties(values: np.ndarray) -> None:
 
 
 def _join(column: np.ndarray, ordered: np.ndarray, gaps: np.ndarray, limit: float) -> None:
-    """Look for a leap in the sizes of the gaps, with nothing but rounding below it."""
+    """Find a jump in the sizes of the gaps between values, below which all are rounding."""
     sizes = np.sort(gaps[(gaps > 0) & (gaps <= limit * _SEPARATION)])
     leaps = np.append(sizes[1:] / _SEPARATION >= sizes[:-1], True) & (sizes <= limit)
     if not leaps.any():

@@ -50,7 +50,7 @@ def grid_steps(column: np.ndarray) -> np.ndarray:
 
 
 def break_ties(points: Points, seed: int) -> Points:
-    """Spread coinciding rows at random within their grid cells, for a test.
+    """Move tied rows apart by a random amount smaller than the rounding step, for a test.
 
     Every row gets independent noise, so rows that were exchangeable still are.
     """
@@ -68,7 +68,7 @@ def dequantise(values: np.ndarray, columns: np.ndarray, width: float) -> np.ndar
     """Spread the chosen columns over `width` of their grid steps, for an estimate.
 
     Cells do not overlap, so divergences and information keep their true values. The offsets are
-    a fixed pseudo-random table, dealt in an order that the data's own order does not affect.
+    a fixed pseudo-random table, used in an order that the data's own order does not affect.
     """
     if not columns.any():
         return values

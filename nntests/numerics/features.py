@@ -1,4 +1,4 @@
-"""Functions of one variable's rows that the default statistic looks along.
+"""Functions of one variable's rows that the default statistic correlates with the other.
 
 Each array holds one function in each row, with mean zero and, unless it is constant, variance one.
 None looks at the other variable or at the samples' labels, which keeps the test exact.

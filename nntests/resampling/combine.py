@@ -58,7 +58,7 @@ def _gamma_neg_log_tail(
 
 
 def combine(values: np.ndarray, components: Sequence[Component]) -> Evidence:
-    """Merge (arrangement, component) values. Larger is always more surprising under the null."""
+    """Merge (arrangement, component) values. Larger always means stronger evidence."""
     z = z_scores(join_ties(np.asfortranarray(values), [c.resolution for c in components]))
     blocks = spans(len(components), _BLOCK_CELLS / len(z))
     scores = np.hstack(list(run_tasks(lambda block: neg_log_tail(z[:, block]), blocks)))

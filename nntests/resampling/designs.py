@@ -40,9 +40,26 @@ class Plan:
 class Within:
     """Rows are exchangeable only within a stratum: a batch, a site or a matched pair.
 
-    `strata` has a value for each row. For several samples, give one array for each sample, or
-    one for their rows stacked. pandas objects are matched by label. A stratum of one row, or of
-    one sample's rows, says nothing and is left out.
+    Pass it to a test as `permute`. A stratum with one row, or with rows of only one sample, cannot
+    be rearranged and is left out.
+
+    Parameters
+    ----------
+    strata : array_like
+        A value for each row. For several samples, give one array for each sample, or one for
+        their rows stacked; samples that are matched one to one can share an array. pandas objects
+        are matched by label.
+
+    Examples
+    --------
+    The same 30 subjects are measured twice, and differ far more than they change.
+
+    >>> import numpy as np, nntests as nt
+    >>> rng = np.random.default_rng(0)
+    >>> before = rng.normal(0, 100, 30)
+    >>> after = before + rng.normal(2, 1, 30)
+    >>> nt.two_sample_test(before, after, permute=nt.Within(range(30)), rng=0).pvalue
+    0.001
     """
 
     strata: Any
@@ -83,9 +100,25 @@ def movable_rows(strata: np.ndarray, labels: np.ndarray | None) -> tuple[np.ndar
 class Clusters:
     """Rows with the same id, such as one person's measurements, belong together and move together.
 
-    `ids` is given as `strata` is for `Within`. The default statistic uses all rows of clusters of
-    any sizes. Any other needs clusters that can trade places row for row, so it may cut those of
+    Pass it to a test as `permute`. The default statistic uses all rows of clusters of any sizes.
+    Any other needs clusters that can trade places row for row. It may therefore cut those of
     similar size to the smallest among them, and the result's `left_out` counts the rows.
+
+    Parameters
+    ----------
+    ids : array_like
+        Each row's cluster, given as `strata` is for `Within`.
+
+    Examples
+    --------
+    Each of 20 people has a level of x and an unrelated level of y, and is measured five times.
+
+    >>> import numpy as np, nntests as nt
+    >>> rng = np.random.default_rng(0)
+    >>> person = np.repeat(np.arange(20), 5)
+    >>> x, y = rng.normal(size=(2, 20))[:, person] + rng.normal(0, 0.1, (2, 100))
+    >>> nt.independence_test(x, y, permute=nt.Clusters(person), rng=0).pvalue > 0.05
+    True
     """
 
     ids: Any
@@ -138,9 +171,25 @@ def _nearly_equal(sizes: np.ndarray, owners: np.ndarray | None) -> bool:
 class Serial:
     """Rows are consecutive steps of a stationary time series.
 
-    An independence test shifts y against x in a circle, so its smallest p-value is 1 / n. Samples
-    are cut into blocks, with gaps as long as the autocorrelation lasts. A `block_length` makes
-    either test rearrange adjoining blocks of that many rows.
+    Pass it to a test as `permute`. An independence test shifts y against x in a circle, so its
+    smallest p-value is 1 / n. Samples are cut into blocks, with gaps as long as the
+    autocorrelation lasts.
+
+    Parameters
+    ----------
+    block_length : int, optional
+        Makes either test rearrange adjoining blocks of this many rows instead.
+
+    Examples
+    --------
+    >>> from scipy.signal import lfilter
+    >>> import numpy as np, nntests as nt
+    >>> rng = np.random.default_rng(0)
+    >>> x, y = lfilter([1], [1, -0.9], rng.normal(size=(2, 200)))
+    >>> nt.independence_test(x, y, permute=nt.Serial(), rng=0).pvalue > 0.05
+    True
+    >>> nt.independence_test(x, 3 * x + y, permute=nt.Serial(), rng=0).pvalue
+    0.005
     """
 
     block_length: int | None = None

@@ -46,7 +46,7 @@ def null_tail(null: np.ndarray) -> np.ndarray:
 
 
 def extrapolated(pvalue: float, statistic: float, tail: np.ndarray) -> float:
-    """From an exponential tail, taken as heavier than it looks. Not if the null is lumpy."""
+    """Extend the null by a cautiously heavy exponential tail, unless it has many ties."""
     if len(np.unique(tail.round(6))) < _TAIL * 3 // 4:
         return pvalue
     scale = _CAUTION * np.mean(tail[1:] - tail[0])

@@ -11,7 +11,21 @@ from .left_out import LeftOut
 
 
 class ConfidenceInterval(NamedTuple):
-    """An interval's ends, named as SciPy names them, and as the columns of our tables are."""
+    """The ends of an interval, named as in SciPy and in the columns of this package's tables.
+
+    Attributes
+    ----------
+    low, high : float
+        The lower and the upper end.
+
+    Examples
+    --------
+    >>> import nntests as nt
+    >>> interval = nt.ConfidenceInterval(0.2, 0.5)
+    >>> low, high = interval
+    >>> low, interval.high
+    (0.2, 0.5)
+    """
 
     low: float
     high: float
@@ -21,25 +35,49 @@ class ConfidenceInterval(NamedTuple):
 class TestResult(Shown):
     """The outcome of a test.
 
-    Attributes:
-        statistic: The statistic's own value if it has one upper-tailed component; otherwise the
-            combined score of its components.
-        pvalue: The share of arrangements, the observed one included, at least as extreme.
-        null_distribution: `statistic` for each random arrangement, or for all if `enumerated`.
-            A test given continuous columns rearranges nothing, and has its null's quantiles here.
-        components: One row for each scale, with its own `value`, a `score` that is roughly
-            minus the log of its tail probability, and the `pvalue` that it would have alone, which
-            is not adjusted for the other rows.
-        method: The test and its statistic.
-        enumerated: Whether every arrangement was tried, so that `pvalue` has no sampling error.
-        n: The rows that were used, over all samples.
-        left_out: How many other rows there were, by the reason for which they were not used.
-        exact: Whether the level holds at any sample size. It is False where `pvalue` rests on a
-            fitted model or an approximation.
-        explained: In a test with `given`, the share of each variable's variance that the
-            confounders explain, from 0 to 1. For several columns it is their mean.
-        residuals: In a test with `given`, what is left of both variables after adjustment, in
-            standard deviations. Of several columns, these are the two that correlate most.
+    Attributes
+    ----------
+    statistic : float
+        The statistic's own value if it has one upper-tailed component; otherwise the combined
+        score of its components.
+    pvalue : float
+        The share of arrangements, the observed one included, that are at least as extreme.
+    null_distribution : ndarray
+        `statistic` for each random arrangement, or for all if `enumerated`. A test given
+        continuous columns rearranges nothing, and has its null's quantiles here.
+    components : DataFrame
+        One row for each component, with its own `value`, a `score` that is roughly minus the log
+        of its tail probability, and the `pvalue` that it would have alone, which is not adjusted
+        for the other rows.
+    method : str
+        The test and its statistic.
+    enumerated : bool
+        Whether every arrangement was tried, so that `pvalue` has no sampling error.
+    n : int
+        The rows that were used, over all samples.
+    left_out : dict
+        How many other rows there were, by the reason for which they were not used.
+    exact : bool
+        Whether the level holds at any sample size. It is False where `pvalue` rests on a fitted
+        model or an approximation.
+    explained : dict or None
+        In a test with `given`, the share of each variable's variance that the confounders
+        explain, from 0 to 1. For several columns it is their mean.
+    residuals : DataFrame or None
+        In a test with `given`, what is left of both variables after adjustment, in standard
+        deviations. Of several columns, these are the two that correlate most.
+
+    Examples
+    --------
+    Six complete rows can be split into two samples of three in 20 ways, and all are tried.
+
+    >>> import nntests as nt
+    >>> x, y = [1, 2, 3, None], [7, 8, 9]
+    >>> result = nt.two_sample_test(x, y, alternative="less", nan_policy="omit")
+    >>> result.pvalue, result.enumerated, result.strongest
+    (0.05, True, 'trend')
+    >>> result.n, result.left_out
+    (6, {'missing values': 1})
     """
 
     statistic: float

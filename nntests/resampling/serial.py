@@ -19,7 +19,22 @@ _MOST_COLUMNS = 64
 
 
 class SerialDependenceWarning(MentionsOptions, UserWarning):
-    """The rows look like a time series, but the test treats them as independent."""
+    """The rows look like a time series, but the test treats them as independent.
+
+    Pass `Serial`, `Clusters` or `Within` as `permute`. If the rows are independent and merely
+    ordered, the p-value is right and the warning can be filtered.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> import numpy as np, nntests as nt
+    >>> rng = np.random.default_rng(0)
+    >>> x, y = rng.normal(size=(2, 200)).cumsum(axis=1)
+    >>> with warnings.catch_warnings(record=True, action="always") as caught:
+    ...     result = nt.independence_test(x, y, n_resamples=99, rng=0)
+    >>> caught[0].category is nt.SerialDependenceWarning
+    True
+    """
 
 
 def memory(values: np.ndarray, categorical: np.ndarray) -> int:

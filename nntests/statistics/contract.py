@@ -12,11 +12,25 @@ Kind = Literal["two-sample", "independence"]
 
 @dataclass(frozen=True)
 class Component:
-    """One column of a statistic's values: a k, a direction or a bandwidth.
+    """One column of a statistic's values, such as one k, one direction or one bandwidth.
 
-    Large values are evidence against the null; with `two_sided`, small values are too. `weight`
-    is its share of the test's level, relative to the other components. Values that differ by at
-    most `resolution` count as tied; set it if the arithmetic is coarser than float64's.
+    Parameters
+    ----------
+    name : str
+        Its label in `result.components`.
+    two_sided : bool, default False
+        Large values are always evidence against the null. This says that small ones are too.
+    weight : float, default 1.0
+        Its share of the test's level, relative to the other components.
+    resolution : float, default 0.0
+        Values that differ by at most this count as tied. Set it if the arithmetic is coarser than
+        float64's.
+
+    Examples
+    --------
+    >>> import nntests as nt
+    >>> nt.Component("shift", two_sided=True, weight=3)
+    Component(name='shift', two_sided=True, weight=3, resolution=0.0)
     """
 
     name: str
@@ -33,11 +47,27 @@ class Component:
 class Prepared:
     """A statistic with everything that permuting leaves unchanged already computed.
 
-    `evaluate` maps (batch, n) row indices to (batch, components) values. It must treat all rows
-    of the batch alike: the observed arrangement is one of them.
+    Parameters
+    ----------
+    evaluate : callable
+        Maps a (batch, n) int32 array of permutations to (batch, components) finite values, or to
+        (batch,) for one component. It must treat all rows of the batch alike, because the observed
+        arrangement is one of them.
+    components : sequence of Component, optional
+        What the columns of values are. By default they are numbered, and their large values count.
+    reports : bool, default False
+        If true, there are twice as many columns. The first half ranks the arrangements, and the
+        second half is what the result shows.
 
-    With `reports`, there are twice as many columns: the first half ranks the arrangements, and the
-    second half is what the result shows.
+    Examples
+    --------
+    This is the sum of a first sample of two rows, for two permutations.
+
+    >>> import numpy as np, nntests as nt
+    >>> values = np.array([1.0, 2.0, 4.0, 8.0])
+    >>> prepared = nt.Prepared(lambda batch: values[batch[:, :2]].sum(1), [nt.Component("sum")])
+    >>> prepared.evaluate(np.array([[0, 1, 2, 3], [3, 1, 0, 2]]))
+    array([ 3., 10.])
     """
 
     evaluate: Evaluate
@@ -49,17 +79,35 @@ class Prepared:
 class Capabilities:
     """What a statistic can do. It declares them as its attribute `capabilities`.
 
-    Attributes:
-        kind: The one question that it answers, or None if it answers both.
-        k_samples: Whether it compares any number of samples itself. If not, `k_sample_test`
-            compares each sample with the rest.
-        threads: Whether several tests may use it at once, from different threads.
-        confounders: Whether the test of residuals' covariances may stand in for it where `given`
-            is continuous. It must then treat x and y alike.
-        clusters: Whether it takes permutations of whole clusters of unequal size.
-        shared_null: Whether `screen` may run it on ranks, with one null for many pairs.
-        sides: What `alternative=` does. With "tails" it picks a tail of the values; with "own" it
-            sets the statistic's field `alternative`; with "none" one side is an error.
+    A statistic without that attribute gets the defaults, which are safe for any statistic.
+
+    Parameters
+    ----------
+    kind : {"two-sample", "independence"}, optional
+        The one question that it answers, or None if it answers both.
+    k_samples : bool, default False
+        Whether it compares any number of samples itself. If not, `k_sample_test` compares each
+        sample with the rest.
+    threads : bool, default False
+        Whether several tests may use it at once, from different threads.
+    confounders : bool, default False
+        Whether the test of residuals' covariances may stand in for it where `given` is
+        continuous. It must then treat x and y alike.
+    clusters : bool, default False
+        Whether it takes permutations of whole clusters of unequal size, as `data.clustering`
+        describes them.
+    shared_null : bool, default False
+        Whether `screen` may run it on ranks, with one null for many pairs. It must then treat x
+        and y alike, and list its components, all of them one-sided.
+    sides : {"tails", "own", "none"}, default "tails"
+        What `alternative=` does. With "tails" it picks a tail of the values; with "own" it sets
+        the statistic's dataclass field `alternative`; with "none" a one-sided test is an error.
+
+    Examples
+    --------
+    >>> import nntests as nt
+    >>> nt.HSIC.capabilities == nt.Capabilities("independence", threads=True, sides="none")
+    True
     """
 
     kind: Kind | None = None
@@ -72,10 +120,52 @@ class Capabilities:
 
 
 class Statistic(Protocol):
-    """Any object with this method can be passed as `statistic`."""
+    """The protocol of a statistic: any object with `prepare` can be passed as `statistic`.
+
+    It may also have an attribute `capabilities`; see `Capabilities`.
+
+    Examples
+    --------
+    >>> import nntests as nt
+    >>> class MeanGap:
+    ...     def prepare(self, data):
+    ...         values, n = data.raw.values[:, 0], data.sizes[0]
+    ...
+    ...         def evaluate(batch):
+    ...             return values[batch[:, :n]].mean(axis=1) - values[batch[:, n:]].mean(axis=1)
+    ...
+    ...         return nt.Prepared(evaluate, [nt.Component("gap")])
+    >>> result = nt.two_sample_test([7, 8, 9], [1, 2, 3], statistic=MeanGap())
+    >>> result.statistic, result.pvalue
+    (6.0, 0.05)
+    """
 
     def prepare(self, data: Any) -> Prepared:
-        """`data` is a `Samples` in a two-sample test and a `Pair` in an independence test."""
+        """Compute everything that permuting leaves unchanged.
+
+        The test is exact only if this does not use which row has which label or partner. The
+        rows come in their observed order, so their positions must not matter either.
+
+        Parameters
+        ----------
+        data : Samples or Pair
+            `Samples` in a test of samples, and a `Pair` in an independence test.
+
+        Returns
+        -------
+        Prepared
+            The function that evaluates permutations, and its components.
+
+        Examples
+        --------
+        >>> import numpy as np, nntests as nt
+        >>> class Product:
+        ...     def prepare(self, data):
+        ...         x, y = data.raw_x.values[:, 0], data.raw_y.values[:, 0]
+        ...         return nt.Prepared(lambda batch: y[batch] @ x, [nt.Component("product")])
+        >>> nt.independence_test([1, 2, 3], [1, 2, 4], statistic=Product()).statistic
+        17.0
+        """
 
 
 def capabilities(statistic: Any) -> Capabilities:

@@ -1,4 +1,4 @@
-"""What a test hands to its statistic."""
+"""The data that a statistic receives from a test."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -26,9 +26,43 @@ class Clustering:
 
 @dataclass(frozen=True)
 class Samples:
-    """Samples stacked in order. A permutation's first `sizes[0]` indices form the first sample.
+    """What a statistic receives in a test of samples: their rows, stacked in order.
 
-    If there are `strata`, no permutation moves a row out of its own.
+    A permutation's first `sizes[0]` indices form the first sample, the next `sizes[1]` the second,
+    and so on. Rows that the test leaves out are gone already, and no value is missing.
+
+    Attributes
+    ----------
+    raw : Variable
+        All columns, constant ones included. `raw.values` is a (row, column) float array in the
+        user's units, and `raw.names` names its columns. Those that `raw.categorical` marks hold
+        codes 0, 1, 2 ..., the commonest first, whose labels are `raw.categories[column]`.
+    points : Points
+        Only the columns that vary in the pooled rows, centred and scaled. There may be none.
+    sizes : tuple of int
+        The number of rows in each sample. There are two samples, unless the statistic's
+        `Capabilities` have `k_samples`.
+    tie_seed : int
+        A seed for any random choice, such as breaking ties. It comes from the test's `rng`.
+    strata : ndarray or None
+        Each row's stratum, if the design has strata. No permutation moves a row out of its own.
+    clustering : Clustering or None
+        Set only for clusters of unequal size, and only if the statistic's `Capabilities` have
+        `clusters`. A permutation then lists clusters, not rows.
+
+    Examples
+    --------
+    >>> import nntests as nt
+    >>> class Show:
+    ...     def prepare(self, data):
+    ...         print(data.sizes, data.raw.names, data.points.names)
+    ...         print(data.raw.values[:, 1], data.points.values[:, 0])
+    ...         return nt.Energy().prepare(data)
+    >>> x = {"year": [2020] * 3, "colour": ["red", "blue", "red"]}
+    >>> y = {"year": [2020] * 3, "colour": ["red", "green", "blue"]}
+    >>> result = nt.two_sample_test(x, y, statistic=Show())
+    (3, 3) ('year', 'colour') ('colour',)
+    [0. 1. 0. 0. 2. 1.] [0. 4. 0. 0. 8. 4.]
     """
 
     raw: Variable
@@ -43,11 +77,12 @@ class Samples:
 
     @property
     def labels(self) -> np.ndarray:
+        """Each row's sample, numbered from 0, in the observed arrangement."""
         return sample_labels(self.sizes)
 
     @property
     def variables(self) -> tuple[Variable, Variable]:
-        """What stays, and what a permutation moves."""
+        """The labels, which stay in place, and the rows, which a permutation moves."""
         return category(self.labels), self.raw
 
     def only(self, rows: np.ndarray, strata: np.ndarray) -> "Samples":
@@ -59,9 +94,38 @@ class Samples:
 
 @dataclass(frozen=True)
 class Pair:
-    """Two variables. A permutation p pairs row i of x with row p[i] of y.
+    """What a statistic receives in an independence test: two variables on the same rows.
 
-    In a conditional test the `strata` are the rows that share their values of `given`.
+    A permutation p pairs row i of x with row p[i] of y. Rows that the test leaves out are gone
+    already, and no value is missing.
+
+    Attributes
+    ----------
+    raw_x, raw_y : Variable
+        All columns, constant ones included, as in `Samples.raw`. In a test with `given`, a numeric
+        column with more than 12 distinct values holds normal scores that are standardised within
+        each stratum, in place of the user's units.
+    x, y : Points
+        Only the columns that vary, centred and scaled. A constant variable has none.
+    tie_seed : int
+        A seed for any random choice, such as breaking ties. It comes from the test's `rng`.
+    strata : ndarray or None
+        Each row's stratum, if the design has strata. No permutation moves a row out of its own.
+        In a conditional test, the rows of a stratum share their values of `given`.
+    given : Points or None
+        The discrete confounders of a conditional test. No statistic receives continuous ones.
+    clustering : Clustering or None
+        As in `Samples`.
+
+    Examples
+    --------
+    >>> import nntests as nt
+    >>> class Show:
+    ...     def prepare(self, data):
+    ...         print(data.raw_x.values.shape, data.x.values.shape, data.y.values[:, 0])
+    ...         return nt.HSIC().prepare(data)
+    >>> result = nt.independence_test([5, 5, 5], [1, 2, 6], statistic=Show(), scale=False)
+    (3, 1) (3, 0) [-1.  0.  4.]
     """
 
     raw_x: Variable
@@ -78,6 +142,7 @@ class Pair:
 
     @property
     def variables(self) -> tuple[Variable, Variable]:
+        """`raw_x`, which stays in place, and `raw_y`, which a permutation moves."""
         return self.raw_x, self.raw_y
 
     def only(self, rows: np.ndarray, strata: np.ndarray) -> "Pair":

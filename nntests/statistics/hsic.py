@@ -23,9 +23,27 @@ _TOLERANCE = 1e-8
 
 @dataclass(frozen=True)
 class HSIC(KernelChoice):
-    """The Hilbert-Schmidt independence criterion tr(KHLH) / n² (Gretton et al., 2008).
+    """The Hilbert-Schmidt independence criterion tr(KHLH) / n². Its name is "hsic".
 
-    `bandwidth` and `kernel` are as for `MMD`. x and y each have their own median.
+    Parameters
+    ----------
+    bandwidth : "median", "ladder", float or sequence of float, default "median"
+        As for `MMD`. x and y each have their own median.
+    kernel : {"gaussian", "laplace"}, default "gaussian"
+        As for `MMD`.
+
+    References
+    ----------
+    A. Gretton, K. Fukumizu, C. H. Teo, L. Song, B. Schölkopf and A. Smola (2008), "A kernel
+    statistical test of independence", Advances in Neural Information Processing Systems 20.
+
+    Examples
+    --------
+    >>> import numpy as np, nntests as nt
+    >>> rng = np.random.default_rng(0)
+    >>> x, noise = rng.normal(size=(2, 100))
+    >>> nt.independence_test(x, 2 * x**2 + noise, statistic=nt.HSIC("ladder"), rng=0).pvalue
+    0.001
     """
 
     capabilities: ClassVar[Capabilities] = Capabilities("independence", threads=True, sides="none")
@@ -37,7 +55,20 @@ class HSIC(KernelChoice):
 
 @dataclass(frozen=True)
 class DistanceCovariance:
-    """The squared distance covariance of Székely, Rizzo and Bakirov (2007)."""
+    """The squared distance covariance, as an independence statistic. Its name is "dcov".
+
+    References
+    ----------
+    Székely, Rizzo and Bakirov (2007).
+
+    Examples
+    --------
+    >>> import numpy as np, nntests as nt
+    >>> rng = np.random.default_rng(0)
+    >>> x, noise = rng.normal(size=(2, 100))
+    >>> nt.independence_test(x, x + noise, statistic=nt.DistanceCovariance(), rng=0).pvalue
+    0.001
+    """
 
     capabilities: ClassVar[Capabilities] = Capabilities("independence", threads=True, sides="none")
 

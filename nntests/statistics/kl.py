@@ -20,10 +20,29 @@ _WEIGHTS = {"D(x||y)": 1.0, "D(y||x)": 1.0, "sum": 6.0}
 
 @dataclass(frozen=True)
 class KL:
-    """Eq. 2 of Pérez-Cruz (2008), in both directions and summed.
+    """The nearest-neighbour divergence, as a two-sample statistic. Its name is "kl".
 
-    One direction alone is blind to its first sample being the wider. A relative `k` refers to
-    the smaller sample.
+    It is eq. 2 of Pérez-Cruz, in both directions and summed. One direction alone would miss that
+    its first sample is the wider.
+
+    Parameters
+    ----------
+    k : int, float, "sqrt", "half" or a sequence of them, default "half"
+        The number of neighbours, or a fraction. A relative one refers to the smaller sample.
+
+    References
+    ----------
+    F. Pérez-Cruz (2008), "Estimation of information theoretic measures for continuous random
+    variables", NIPS.
+
+    Examples
+    --------
+    >>> import numpy as np, nntests as nt
+    >>> rng = np.random.default_rng(0)
+    >>> x, y = rng.normal(0, 1, 50), rng.normal(3, 1, 50)
+    >>> result = nt.two_sample_test(x, y, statistic=nt.KL(k="sqrt"), rng=0)
+    >>> result.pvalue, list(result.components.index)
+    (0.001, ['k=7, D(x||y)', 'k=7, D(y||x)', 'k=7, sum'])
     """
 
     k: Ks = "half"

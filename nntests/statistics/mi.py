@@ -32,9 +32,29 @@ _STEADY_K = 32
 
 @dataclass(frozen=True)
 class MI:
-    """Eq. 17 of Pérez-Cruz (2008): three Euclidean density estimates with the same k.
+    """Mutual information from three Euclidean density estimates. Its name is "mi".
 
-    Above k = sqrt(n) the value can fall under dependence, so there the test is two-sided.
+    It is eq. 17 of Pérez-Cruz, with the same k in all three, as an independence statistic.
+
+    Parameters
+    ----------
+    k : int, float, "sqrt", "half" or a sequence of them, default "half"
+        The number of neighbours, or a fraction of the rows. Above sqrt(n) the value can fall
+        under dependence, so there the test is two-sided.
+
+    References
+    ----------
+    F. Pérez-Cruz (2008), "Estimation of information theoretic measures for continuous random
+    variables", NIPS.
+
+    Examples
+    --------
+    >>> import numpy as np, nntests as nt
+    >>> rng = np.random.default_rng(0)
+    >>> x, noise = rng.normal(size=(2, 100))
+    >>> result = nt.independence_test(x, 3 * x + noise, statistic=nt.MI([4, "half"]), rng=0)
+    >>> result.pvalue, list(result.components.index)
+    (0.001, ['k=4', 'k=50'])
     """
 
     k: Ks = "half"
@@ -64,10 +84,33 @@ class MI:
 
 @dataclass(frozen=True)
 class KSG:
-    """The estimator of Kraskov, Stögbauer and Grassberger (2004); eq. 11 of Gao et al. (2016).
+    """The mutual information of Kraskov, Stögbauer and Grassberger. Its name is "ksg".
 
-    By default k is 4, or half the rows if that is fewer. Above sqrt(n) the test is two-sided.
-    In a conditional test it is the conditional form.
+    It is eq. 11 of Gao et al., as an independence statistic. A conditional test uses its
+    conditional form.
+
+    Parameters
+    ----------
+    k : int, float, "sqrt", "half" or a sequence of them, optional
+        The number of neighbours, or a fraction of the rows. By default it is 4, or half the rows
+        if that is fewer. Above sqrt(n) the test is two-sided.
+
+    References
+    ----------
+    A. Kraskov, H. Stögbauer and P. Grassberger (2004), "Estimating mutual information", Physical
+    Review E 69(6).
+
+    W. Gao, S. Kannan, S. Oh and P. Viswanath (2016), "Conditional dependence via Shannon capacity:
+    axioms, estimators and applications".
+
+    Examples
+    --------
+    >>> import numpy as np, nntests as nt
+    >>> rng = np.random.default_rng(0)
+    >>> x, noise = rng.normal(size=(2, 100))
+    >>> result = nt.independence_test(x, 3 * x + noise, statistic=nt.KSG(), rng=0)
+    >>> round(result.statistic, 1), result.pvalue
+    (1.1, 0.001)
     """
 
     k: Ks | None = None

@@ -23,11 +23,28 @@ _TOLERANCE = 1e-13
 
 @dataclass(frozen=True)
 class MMD(KernelChoice):
-    """The unbiased squared maximum mean discrepancy (Gretton et al., 2012).
+    """The unbiased squared maximum mean discrepancy of two samples. Its name is "mmd".
 
-    The kernel is exp(-d² / 2b²) if "gaussian" and exp(-d / b) if "laplace", for the Euclidean
-    distance d. The bandwidth b is the "median" distance, a "ladder" from 1/8 to 2 times that, or
-    one or several numbers, which are in standard deviations unless the test has `scale=False`.
+    Parameters
+    ----------
+    bandwidth : "median", "ladder", float or sequence of float, default "median"
+        The bandwidth b is the "median" distance, a "ladder" from 1/8 to 2 times that, or one or
+        several numbers, which are in standard deviations unless the test has `scale=False`.
+    kernel : {"gaussian", "laplace"}, default "gaussian"
+        For the Euclidean distance d, the kernel is exp(-d² / 2b²) or exp(-d / b).
+
+    References
+    ----------
+    Gretton et al. (2012).
+
+    Examples
+    --------
+    >>> import numpy as np, nntests as nt
+    >>> rng = np.random.default_rng(0)
+    >>> x, y = rng.normal(0, 1, 50), rng.normal(2, 1, 50)
+    >>> result = nt.two_sample_test(x, y, statistic=nt.MMD(bandwidth=[0.5, 2]), rng=0)
+    >>> result.pvalue, list(result.components.index)
+    (0.001, ['bandwidth=0.5', 'bandwidth=2'])
     """
 
     capabilities: ClassVar[Capabilities] = Capabilities("two-sample", threads=True, sides="none")
@@ -42,7 +59,19 @@ class MMD(KernelChoice):
 
 @dataclass(frozen=True)
 class Energy:
-    """The energy distance 2 E|x - y| - E|x - x'| - E|y - y'| (Székely and Rizzo)."""
+    """The energy distance 2 E|x - y| - E|x - x'| - E|y - y'|. Its name is "energy".
+
+    References
+    ----------
+    The statistic is due to Székely and Rizzo.
+
+    Examples
+    --------
+    >>> import nntests as nt
+    >>> result = nt.two_sample_test([0, 1, 2], [5, 6, 7], statistic=nt.Energy(), scale=False)
+    >>> round(result.statistic, 2), result.pvalue
+    (8.22, 0.1)
+    """
 
     capabilities: ClassVar[Capabilities] = Capabilities("two-sample", threads=True, sides="none")
 

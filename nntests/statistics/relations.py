@@ -52,7 +52,7 @@ def closest_partners(curves: np.ndarray) -> np.ndarray:
 
 
 def partner_changes(curves: np.ndarray, partners: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """(column, partner): the evidence, as an excess of squared z-scores, that they relate anew."""
+    """(column, partner): the evidence, as an excess of squared z-scores, of a changed relation."""
     contrast = (features.standardised(labels * 1.0) / np.sqrt(len(labels))).astype(np.float32)
     changes = np.empty(partners.shape)
     for position, others in enumerate(partners):

@@ -18,7 +18,29 @@ from .data import Pair
 
 @dataclass(frozen=True)
 class UniformMI:
-    """The mutual information that x and y would have if x were uniform."""
+    """`uniform_mutual_information` as an independence statistic. Its name is "umi".
+
+    It is the mutual information that x and y would have if x were uniform.
+
+    Parameters
+    ----------
+    k : int, float, "sqrt" or "half", optional
+        The number of neighbours. By default it is 5, or half the rows if that is fewer.
+
+    References
+    ----------
+    W. Gao, S. Kannan, S. Oh and P. Viswanath (2016), "Conditional dependence via Shannon capacity:
+    axioms, estimators and applications".
+
+    Examples
+    --------
+    >>> import numpy as np, nntests as nt
+    >>> rng = np.random.default_rng(0)
+    >>> x, noise = rng.random((2, 100))
+    >>> statistic = nt.UniformMI(k=3)
+    >>> nt.independence_test(x, 3 * x + noise, statistic=statistic, n_resamples=19, rng=0).pvalue
+    0.05
+    """
 
     k: K | None = None
 
@@ -34,7 +56,32 @@ class UniformMI:
 
 @dataclass(frozen=True)
 class Capacity:
-    """The most mutual information over distributions of x. A test needs no split into halves."""
+    """`capacity` as an independence statistic. Its name is "capacity".
+
+    It is the most mutual information over distributions of x. Unlike the estimate, a test need not
+    split the rows into halves.
+
+    Parameters
+    ----------
+    k : int, float, "sqrt" or "half", optional
+        The number of neighbours. By default it is 5, or half the rows if that is fewer.
+    max_variance : "observed", float or None, default "observed"
+        The limit on the variance of x, as in `capacity`.
+
+    References
+    ----------
+    W. Gao, S. Kannan, S. Oh and P. Viswanath (2016), "Conditional dependence via Shannon capacity:
+    axioms, estimators and applications".
+
+    Examples
+    --------
+    >>> import numpy as np, nntests as nt
+    >>> rng = np.random.default_rng(0)
+    >>> x, noise = rng.random((2, 100))
+    >>> statistic = nt.Capacity(max_variance=None)
+    >>> nt.independence_test(x, 3 * x + noise, statistic=statistic, n_resamples=19, rng=0).pvalue
+    0.05
+    """
 
     k: K | None = None
     max_variance: MaxVariance = "observed"
@@ -60,7 +107,7 @@ def _prepare(
 ) -> Prepared:
     if not (data.x.dimension and data.y.dimension):
         return uninformative([Component(name)])
-    # Each side's ties are spread without sight of the other, which keeps the test exact.
+    # Each variable's ties are broken without using the other, which keeps the test exact.
     x = input_coordinates(break_ties(data.x, data.tie_seed).values)
     y = output_coordinates(break_ties(data.y, data.tie_seed + 1).values)
     neighbours = strength_k(k, len(data))

@@ -35,7 +35,7 @@ class Witness:
         )
         factors = (self._ks + 1) / np.sqrt(self._variances) / labels.std()
         scores = (shares - labels.mean()) * factors[:, None]
-        # Among sizes that show nearly as much, the smallest draws the sharpest outline.
+        # Among sizes with nearly as much evidence, the smallest locates the difference best.
         peaks = np.abs(scores).max(axis=1)
         best, places = np.argmax(peaks >= 0.8 * peaks.max()), np.argsort(self._order)
         self.shares, self.scores = shares[best, places], scores[best, places]

@@ -10,7 +10,26 @@ from .two_sample_scenarios import TWO_SAMPLE
 
 
 def scenarios(kind: Kind | None = None) -> dict[str, Scenario]:
-    """The built-in scenarios by name: all of them, or those of one kind."""
+    """List the built-in scenarios.
+
+    Parameters
+    ----------
+    kind : {"two-sample", "independence"}, optional
+        Only the scenarios of this kind; by default all.
+
+    Returns
+    -------
+    dict
+        Each `Scenario` by its name, which `power` and `sample_size` also take.
+
+    Examples
+    --------
+    >>> import nntests as nt
+    >>> nt.scenarios()["circle"].kind
+    'independence'
+    >>> "circle" in nt.scenarios("two-sample")
+    False
+    """
     choices = {"two-sample": TWO_SAMPLE, "independence": INDEPENDENCE}
     if kind is None:
         return TWO_SAMPLE | INDEPENDENCE

@@ -16,10 +16,32 @@ from .scenario import Scenario
 
 
 def pilot(x: Any, y: Any, kind: Kind, *, nan_policy: NanPolicy = "raise") -> Scenario:
-    """A scenario whose data sets resemble x and y. Two samples keep the ratio of their sizes.
+    """Make a scenario whose data sets resemble x and y.
 
-    Chance patterns in the pilot count as real, so a small pilot overstates the power. If
-    `nan_policy` is "propagate" and values are missing, the data sets hold nothing but NaN.
+    Chance patterns in the pilot count as real, so a small pilot overstates the power.
+
+    Parameters
+    ----------
+    x, y : array_like or table
+        The pilot data. Two samples keep the ratio of their sizes.
+    kind : {"two-sample", "independence"}
+        Whether x and y are samples, or variables with paired rows.
+    nan_policy : {"raise", "omit", "propagate"}, default "raise"
+        As in the tests. With "propagate" and missing values, the data sets hold nothing but NaN.
+
+    Returns
+    -------
+    Scenario
+        For `power` or `sample_size`.
+
+    Examples
+    --------
+    >>> import numpy as np, nntests as nt
+    >>> rng = np.random.default_rng(0)
+    >>> scenario = nt.pilot(rng.normal(0, 1, 40), rng.normal(1, 1, 80), "two-sample")
+    >>> x, y = scenario.at(n=100).sample(rng=0)
+    >>> len(x), len(y)
+    (100, 200)
     """
     try:
         return _resembling(x, y, kind, nan_policy)

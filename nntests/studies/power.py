@@ -28,7 +28,31 @@ _RUNS_PER_JOB = 10
 
 
 class PowerTable(Table):
-    """The result of `power`: a DataFrame whose `.plot()` draws curves with their bands."""
+    """The result of `power`: a DataFrame whose `.plot()` draws curves with their bands.
+
+    It has a row for each scenario, setting and test, and the columns below.
+
+    Attributes
+    ----------
+    scenario, test : Series
+        Their names.
+    n, dimension, effect : Series
+        The scenario's settings.
+    runs : Series
+        The number of data sets.
+    power : Series
+        The share of them on which the test rejected.
+    low, high : Series
+        The ends of that share's Wilson interval.
+
+    Examples
+    --------
+    >>> import nntests as nt
+    >>> table = nt.power("energy", "shift", effect=3, runs=10, n_resamples=99, rng=0, n_jobs=1)
+    >>> table[["test", "runs", "power", "low", "high"]].round(2)
+         test  runs  power   low  high
+    0  energy    10    1.0  0.72   1.0
+    """
 
     drawn_columns: ClassVar[set[str]] = {
         "scenario", "n", "dimension", "effect", "test", "power", "low", "high",
@@ -55,31 +79,57 @@ def power(
 ) -> PowerTable:
     """Estimate how often each test rejects, giving all tests the same data sets.
 
-    Args:
-        tests: One test, a list, or a dict by name. A test is a statistic, its name, or a function
-            of x and y that returns a result with `.pvalue`, as SciPy's tests and ours do. A
-            function with an `rng` parameter gets a generator.
-        scenario: One or a list of: a name from `scenarios()`, a `Scenario`, a `pilot`, or a
-            function `generate(n, rng)` that returns x and y.
-        n: One number of rows or several; by default the scenario's own.
-        dimension: Likewise for columns.
-        effect: Likewise for the effect's size. All combinations of the three are run.
-        null: Draw from the scenario's null, so that "power" is the test's real level.
-        runs: Data sets for each combination.
-        alpha: A test rejects if its p-value is at most this.
-        n_resamples: For tests that are given as statistics.
-        returns: What the functions among `tests` give. It is needed if they return bare numbers:
-            a "pvalue" is used as it is, and a "statistic" goes into a permutation test.
-        alternative: As in `two_sample_test`. A function that is a test of its own must have a
-            parameter of this name.
-        confidence_level: Of the Wilson interval from `low` to `high`.
-        rng: A seed or generator. One seed gives one table, for any `n_jobs`.
-        n_jobs: Worker processes; by default all cores.
-        progress: Whether to show a bar; by default for long runs in a terminal or notebook.
+    Parameters
+    ----------
+    tests : str, Statistic, callable, list or dict
+        One test, a list, or a dict by name. A test is a statistic, its name, or a function of x
+        and y that returns a result with `.pvalue`, as SciPy's tests and ours do. A function with
+        an `rng` parameter gets a generator.
+    scenario : str, Scenario, callable or list
+        One or a list of: a name from `scenarios()`, a `Scenario`, a `pilot`, or a function
+        `generate(n, rng)` that returns x and y.
+    n : int or sequence of int, optional
+        The numbers of rows; by default the scenario's own.
+    dimension : int or sequence of int, optional
+        Likewise for columns.
+    effect : float or sequence of float, optional
+        Likewise for the effect's size. All combinations of the three are run.
+    null : bool, default False
+        Whether to draw from the scenario's null, so that "power" is the test's real level.
+    runs : int, default 500
+        The number of data sets for each combination.
+    alpha : float, default 0.05
+        A test rejects if its p-value is at most this.
+    n_resamples : int, default 999
+        Random arrangements to try, for tests that are given as statistics.
+    returns : {"pvalue", "statistic"}, optional
+        What the functions among `tests` give. It is needed if they return bare numbers: a "pvalue"
+        is used as it is, and a "statistic" goes into a permutation test.
+    alternative : {"two-sided", "greater", "less"}, optional
+        As in `two_sample_test`. A function that is a test of its own must have a parameter of this
+        name.
+    confidence_level : float, default 0.95
+        That of the Wilson interval from `low` to `high`.
+    rng : int, SeedSequence or Generator, optional
+        A seed or generator. One seed gives one result, for any `n_jobs`.
+    n_jobs : int, optional
+        The number of worker processes; by default all cores.
+    progress : bool, optional
+        Whether to show a bar; by default for long runs in a terminal or notebook.
 
-    Returns:
-        A row for each scenario, setting and test: scenario, n, dimension, effect, test, runs,
-        power, low and high.
+    Returns
+    -------
+    PowerTable
+        A DataFrame with a row for each scenario, setting and test.
+
+    Examples
+    --------
+    >>> import nntests as nt
+    >>> few = {"runs": 10, "n_resamples": 99, "rng": 0, "n_jobs": 1}
+    >>> nt.power(["auto", "hsic"], "circle", n=400, **few)[["test", "n", "power"]]
+       test    n  power
+    0  auto  400    1.0
+    1  hsic  400    1.0
     """
     check_shares(alpha=alpha, confidence_level=confidence_level)
     check_resamples(n_resamples)

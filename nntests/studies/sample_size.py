@@ -18,9 +18,28 @@ _RESOLUTION = 1.04
 
 @dataclass(frozen=True, eq=False)
 class SampleSize(Shown):
-    """The smallest `n` found to be enough, its measured `power`, and that power's interval.
+    """The result of `sample_size`. It can stand wherever an integer index can.
 
-    `curve` has a row for every n that was tried.
+    Attributes
+    ----------
+    n : int
+        The smallest number of rows that was found to be enough.
+    power : float
+        The power that was measured at `n`.
+    low, high : float
+        The ends of that power's interval. `confidence_interval` has them as a pair.
+    curve : PowerTable
+        A row for every n that was tried.
+
+    Examples
+    --------
+    >>> from scipy import stats
+    >>> import nntests as nt
+    >>> def shifted(n, rng):
+    ...     return rng.normal(0, 1, n), rng.normal(2, 1, n)
+    >>> size = nt.sample_size(stats.ttest_ind, shifted, max_n=10, runs=20, rng=0, n_jobs=1)
+    >>> size.power >= 0.8, size.confidence_interval == (size.low, size.high)
+    (True, True)
     """
 
     n: int
@@ -51,11 +70,44 @@ def sample_size(
     rng: Seed = None,
     **options: Any,
 ) -> SampleSize:
-    """Find by simulation the n at which `test` has the wanted `power`, to within 4%.
+    """Find by simulation the number of rows at which a test has the wanted power, to within 4%.
 
-    n counts the rows of x. The search doubles or halves the scenario's own n, then bisects.
-    `test`, `scenario` and the `options` (effect, dimension, runs, alpha, n_resamples, n_jobs,
-    progress) are those of `power`, with one value each.
+    The number counts the rows of x. The search doubles or halves the scenario's own n, and then
+    bisects.
+
+    Parameters
+    ----------
+    test : str, Statistic or callable
+        One test, as in `power`.
+    scenario : str, Scenario or callable
+        One scenario, as in `power`.
+    power : float, default 0.8
+        The power to reach.
+    min_n : int, default 5
+        The smallest n to try.
+    max_n : int, default 5000
+        The largest n to try. If that is not enough, a ValueError is raised.
+    rng : int, SeedSequence or Generator, optional
+        A seed or generator. One seed gives one result, for any `n_jobs`.
+    **options
+        Those of `power`, with one value each: `effect`, `dimension`, `runs`, `alpha`,
+        `n_resamples`, `returns`, `alternative`, `confidence_level`, `n_jobs` and `progress`.
+
+    Returns
+    -------
+    SampleSize
+        The `n`, its measured `power`, and the `curve` of all that were tried.
+
+    Examples
+    --------
+    A t-test needs 17 rows a sample for this shift. More runs would come closer to that.
+
+    >>> from scipy import stats
+    >>> import nntests as nt
+    >>> def shifted(n, rng):
+    ...     return rng.normal(0, 1, n), rng.normal(1, 1, n)
+    >>> nt.sample_size(stats.ttest_ind, shifted, runs=50, rng=0, n_jobs=1).n
+    16
     """
     check_shares(power=power)
     if not 2 <= min_n <= max_n:

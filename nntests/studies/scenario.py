@@ -14,14 +14,36 @@ Generator = Callable[..., tuple[Any, Any]]
 
 @dataclass(frozen=True)
 class Scenario:
-    """Draws pairs (x, y), and says at what settings by default.
+    """A source of data sets (x, y) for a power study, with its default settings.
 
-    Attributes:
-        generate: `generate(n, rng)` returns x and y. If it also has a parameter named `dimension`
-            or `effect`, a study can vary that.
-        kind: Which question is asked of x and y. Needed to run statistics given by name.
-        generate_null: Like `generate`, but with the null true. By default x and y come from
-            separate draws: y's distribution twice over, or both margins without their link.
+    Parameters
+    ----------
+    generate : callable
+        `generate(n, rng)` returns x and y. If it also has a parameter named `dimension` or
+        `effect`, a study can vary that.
+    kind : {"two-sample", "independence"}, optional
+        Which question is asked of x and y. It is needed to run a statistic that answers both, and
+        to draw from the null without `generate_null`.
+    name : str, default "custom"
+        Its label in a `PowerTable`.
+    n : int, default 100
+        The number of rows.
+    dimension : int, optional
+        The number of columns, which is passed to `generate`.
+    effect : float, optional
+        The size of the effect, which is passed to `generate`.
+    generate_null : callable, optional
+        Like `generate`, but with the null true. By default x and y come from separate draws: y's
+        distribution twice over, or both margins without their link.
+
+    Examples
+    --------
+    >>> import nntests as nt
+    >>> def wider(n, rng, effect):
+    ...     return rng.normal(size=n), rng.normal(0, effect, n)
+    >>> scenario = nt.Scenario(wider, "two-sample", effect=5.0)
+    >>> nt.power("auto", scenario, runs=5, n_resamples=99, rng=0, n_jobs=1)["power"].tolist()
+    [1.0]
     """
 
     generate: Generator
@@ -49,11 +71,48 @@ class Scenario:
         return {name: value for name, value in settings.items() if value is not None}
 
     def at(self, **settings: Any) -> Self:
-        """The same scenario with another `n`, `dimension` or `effect`. None keeps the old value."""
+        """Copy the scenario with other settings.
+
+        Parameters
+        ----------
+        **settings
+            Another `n`, `dimension` or `effect`. None keeps the old value.
+
+        Returns
+        -------
+        Scenario
+            The copy.
+
+        Examples
+        --------
+        >>> import nntests as nt
+        >>> nt.scenarios()["circle"].at(n=30, effect=None).n
+        30
+        """
         return replace(self, **{name: v for name, v in settings.items() if v is not None})
 
     def sample(self, rng: Any = None, *, null: bool = False) -> tuple[Any, Any]:
-        """Draw one data set, under the alternative or under the null."""
+        """Draw one data set.
+
+        Parameters
+        ----------
+        rng : int, SeedSequence or Generator, optional
+            A seed or generator.
+        null : bool, default False
+            Whether to draw under the null, and not under the alternative.
+
+        Returns
+        -------
+        tuple
+            x and y.
+
+        Examples
+        --------
+        >>> import nntests as nt
+        >>> x, y = nt.scenarios()["circle"].at(n=30).sample(rng=0)
+        >>> len(x), len(y)
+        (30, 30)
+        """
         rng = np.random.default_rng(rng)
         if not null:
             return self._draw(self.generate, rng)

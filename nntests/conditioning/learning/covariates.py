@@ -28,7 +28,7 @@ class Covariates:
         numbers = given.values.T[varies & ~given.categorical]
         categories = given.values.T[varies & given.categorical]
         labels = sorted((np.unique(c, return_inverse=True)[1] for c in categories), key=np.max)
-        # With one category at most, the linear fit is the whole truth.
+        # With one category at most, the linear fit is already exact.
         self.saturated = not len(numbers) and len(labels) <= 1
         if size > MOST_ROWS and not self.saturated:
             raise ValueError(

@@ -153,7 +153,7 @@ def _offer(
         return None
     last = int(np.argmax(gains - costs * noise(residuals - coefficients @ vectors)))
     merit = 0 if term.correction else shares[last] / (costs[last] + 10)
-    # A test suffers more from a function too few than from one too many.
+    # A missing function harms the test more than a needless one does.
     count = last + 1 + last // 4
     rest = term._replace(functions=term.functions[count : count + max(8, count // 2)].copy())
     return _Offer(merit, vectors[:count][lengths[:count] > 0.5], rest, continues, effects[last])

@@ -20,7 +20,7 @@ _GENTLE_SHARE = 0.5
 _ROWS_IF_STARVED = 7.5
 _LEFT_PER_GAIN = 0.3
 _MOST_GUESSED = 0.6
-# The z-score from which each probe believes in a pattern, and how much of one it sees.
+# For each probe, the z-score that counts as a pattern, and the share of one that it detects.
 _NEIGHBOURS_CLEAR, _WAVES_CLEAR = 2.75, 2.0
 _NEIGHBOURS_SEE, _WAVES_SEE = 0.6, 0.4
 _NEIGHBOURS, _NEIGHBOUR_COLUMNS = 3, 3
@@ -29,7 +29,7 @@ _WAVES_PER_COLUMN, _FEWEST_WAVES, _MOST_WAVES, _WAVE_CELLS = 48, 48, 480, 2**22
 
 
 def out_of_reach(found: Fit) -> float:
-    """A fit that needed many functions, or gained much from them, has more just beyond it."""
+    """A fit that needed many functions, or gained much from them, has likely missed others."""
     rows = len(found.residuals) / found.design_effect
     count = found.added - (1 - _GENTLE_SHARE) * found.gentle
     rough = np.interp(count, [_FUNCTIONS_IF_SMOOTH, _FUNCTIONS_IF_ROUGH], [0.1, _LEFT_PER_FUNCTION])

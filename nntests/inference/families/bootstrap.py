@@ -27,9 +27,22 @@ _MOST_FAILURES = 0.1
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GoodnessOfFitResult(TestResult):
-    """A `TestResult`, with the `parameters` of the member of the family that was fitted.
+    """The outcome of `goodness_of_fit_test`: a `TestResult`, with the fitted parameters.
 
-    They are empty if the distribution was given in full.
+    Attributes
+    ----------
+    parameters : dict
+        The parameters of the member of the family that was fitted, by name. It is empty if the
+        distribution was given in full.
+
+    Examples
+    --------
+    >>> from scipy import stats
+    >>> import numpy as np, nntests as nt
+    >>> rng = np.random.default_rng(0)
+    >>> result = nt.goodness_of_fit_test(rng.normal(10, 2, 200), stats.norm, n_resamples=99, rng=0)
+    >>> {name: round(value) for name, value in result.parameters.items()}
+    {'loc': 10, 'scale': 2}
     """
 
     parameters: dict[str, Any] = field(default_factory=dict, kw_only=True)

@@ -1,4 +1,4 @@
-"""One view of SciPy's families of univariate distributions, classic or new."""
+"""One interface to SciPy's families of univariate distributions, classic or new."""
 
 import inspect
 import itertools

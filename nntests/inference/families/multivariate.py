@@ -13,7 +13,7 @@ from .summary import Summary
 
 
 class MultivariateNormalFit:
-    """Looks along each column, along each principal axis, and at the distances from the centre."""
+    """Tests each column, each principal axis, and the distances from the centre."""
 
     components = tuple(
         replace(component, name=f"{component.name} of {view}", two_sided=False)

@@ -22,11 +22,16 @@ Evaluator = Callable[[Partners], Terms]
 class Direction(NamedTuple):
     """One variable stays `fixed`, and the other moves. `inverse` says that y is the fixed one.
 
-    Attributes:
-        suffix: Ends the name of a component that is about the fixed variable.
-        curves: The fixed variable's rank polynomials, as (degree, column, row).
-        neighbourhoods: The fixed variable's, unless it has only a few distinct rows.
-        responses: The moving variable's leading principal scores.
+    Attributes
+    ----------
+    suffix : str
+        Ends the name of a component that is about the fixed variable.
+    curves : ndarray
+        The fixed variable's rank polynomials, as (degree, column, row).
+    neighbourhoods : Neighbourhoods or None
+        The fixed variable's, unless it has only a few distinct rows.
+    responses : ndarray
+        The moving variable's leading principal scores.
     """
 
     fixed: RankedVariable
@@ -41,9 +46,12 @@ class Direction(NamedTuple):
 class RankedPair:
     """x and y in both directions.
 
-    Attributes:
-        directions: Those in which the fixed variable has more to show than one column's trend.
-        by_columns: Both directions, first the one in which to compare column with column.
+    Attributes
+    ----------
+    directions : list of Direction
+        Those in which the fixed variable has more to show than one column's trend.
+    by_columns : list of Direction
+        Both directions, first the one in which to compare column with column.
     """
 
     def __init__(

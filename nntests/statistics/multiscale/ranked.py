@@ -78,10 +78,10 @@ class RankedVariable:
 
 
 def _ties_between_levels_shuffled(points: Points, shuffle: np.ndarray) -> Points:
-    """Deal the codes out again: by frequency, and at random among equally common levels.
+    """Renumber the categories: by frequency, and at random among equally common levels.
 
-    Codes decide the tree's order and which levels count as the commonest. Dealt by the test's own
-    seed, they can say nothing about the samples' labels or the other variable.
+    Codes decide the tree's order and which levels count as the commonest. Drawn with the test's
+    own seed, they can say nothing about the samples' labels or the other variable.
     """
     if not points.categorical.any():
         return points

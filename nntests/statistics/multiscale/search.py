@@ -24,7 +24,7 @@ DENSE_K = 8
 
 @dataclass(frozen=True)
 class Level:
-    """The neighbours of cells of `cell` rows, nearest first, and the counts at which to look."""
+    """The neighbours of cells of `cell` rows, nearest first, and the `ks` that are evaluated."""
 
     cell: int
     neighbours: np.ndarray

@@ -28,7 +28,28 @@ MOST_ROWS = 1_000_000
 
 @dataclass(frozen=True, repr=False)
 class Multiscale:
-    """The default statistic, which `statistic="auto"` names."""
+    """The default statistic, which `statistic="auto"` names.
+
+    It serves every test. It combines neighbourhoods from k = 1 to n/2 with smooth functions of
+    the ranks, such as trends, shapes and spreads. `result.components` has the evidence of each.
+
+    Parameters
+    ----------
+    alternative : {"two-sided", "greater", "less"}, optional
+        "greater" or "less" tests only the rank trend of one column. A test's own `alternative`
+        overrides this one.
+
+    Examples
+    --------
+    >>> import numpy as np, nntests as nt
+    >>> rng = np.random.default_rng(0)
+    >>> x, noise = rng.normal(size=(2, 100))
+    >>> result = nt.independence_test(x, x**2 + noise, statistic=nt.Multiscale(), rng=0)
+    >>> result.pvalue, result.method
+    (0.001, 'independence, auto')
+    >>> "trend" in result.components.index
+    True
+    """
 
     alternative: Alternative = None
 
@@ -44,6 +65,7 @@ class Multiscale:
 
     @property
     def sign(self) -> int:
+        """1 for the alternative "greater", -1 for "less", and otherwise 0."""
         return SIGNS[self.alternative]
 
     def prepare(self, data: Samples | Pair) -> Prepared:
@@ -79,7 +101,7 @@ def _on_rows(data: Samples | Pair) -> Prepared:
     if isinstance(data, Pair):
         x, y, suffixes = data.x, data.y, (" in x", " in y")
     else:
-        # A permutation deals rows to the labels, so it is the rows that move.
+        # A permutation assigns rows to fixed labels, so the rows are the moving variable.
         x = Points(data.labels[:, None] * 1.0, np.array([True]), ("sample",), np.ones(1))
         y, suffixes = data.points, ("", "")
     if not (x.dimension and y.dimension):

@@ -1,1 +1,1 @@
-"""What the default statistic adds for strata, clusters, discrete confounders and one side."""
+"""What the default statistic adds for strata, clusters, discrete confounders and one tail."""

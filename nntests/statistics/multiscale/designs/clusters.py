@@ -54,7 +54,7 @@ class ClusterScores:
 
     def _sums(self, batch: np.ndarray) -> np.ndarray:
         with serial_blas:
-            # Moving the side with fewer functions takes less memory, and gives the same sums.
+            # Moving the variable with fewer functions takes less memory, for the same sums.
             if self._moving.size <= self._fixed.size:
                 return self._fixed.T @ self._moving[batch]
             inverse = np.empty_like(batch)
@@ -89,7 +89,7 @@ def _means(functions: np.ndarray, clusters: np.ndarray) -> np.ndarray:
 
 
 def cluster_scores(x: np.ndarray, y: np.ndarray, data: Samples | Pair) -> ClusterScores:
-    """For (function, row) arrays of the two sides of `data`, which has a clustering."""
+    """For (function, row) arrays of the two variables of `data`, which has a clustering."""
     assert data.clustering
     clusters = data.clustering.clusters
     if isinstance(data, Pair):
