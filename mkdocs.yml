@@ -17,7 +17,7 @@ plugins:
             show_source: false
             show_root_heading: true
             heading_level: 3
-            filters: ["!^_", "!^(none|only|plan|rows|undefined)$"]
+            filters: ["!^_", "!^(none|only|plan|rows|undefined|worded)$"]
 nav:
   - Getting started: index.md
   - Choosing a test: choosing.md
@@ -32,10 +32,12 @@ nav:
       - Causal strength: guides/strength.md
       - Cause and effect: guides/direction.md
       - Power and sample size: guides/power.md
+      - Writing a statistic: guides/statistic.md
       - Other libraries and clusters: guides/adapters.md
       - The command line: guides/command-line.md
   - Reference:
       - Methods: methods.md
+      - Glossary: glossary.md
       - Input and limits: limits.md
       - Level and accuracy: validity.md
       - Performance: performance.md

@@ -1,14 +1,19 @@
 """The code in the README and the manual runs."""
 
+import ast
 import doctest
 import re
+import sys
+import types
 
+import numpy as np
 import pytest
 from conftest import ROOT
 from typer.testing import CliRunner
 
 import nntests as nt
 from nntests.cli.main import app
+from nntests.statistics.registry import NAMES
 
 PAGES = {
     path.stem: text
@@ -44,6 +49,23 @@ def test_the_readme_shows_real_output():
 
 def test_the_api_page_lists_every_public_name():
     listed = re.findall(
-        r"::: nntests\.(\w+)$", (ROOT / "docs" / "api.md").read_text(), re.MULTILINE
+        r"::: nntests\.(\w+)$", (ROOT / "docs" / "api.md").read_text("utf-8"), re.MULTILINE
     )
     assert sorted(listed) == sorted(nt.__all__)
+
+
+def test_a_statistic_added_as_the_contributing_guide_says_works_by_name(monkeypatch, rng):
+    text = (ROOT / "CONTRIBUTING.md").read_text(encoding="utf-8")
+    (code,), (line,) = blocks("python", text), blocks("text", text)
+    ((name, path),) = ast.literal_eval(f"{{{line}}}").items()
+    module = types.ModuleType(f"nntests.statistics.{path.partition(':')[0]}")
+    module.__package__ = "nntests.statistics"
+    monkeypatch.setitem(sys.modules, module.__name__, module)
+    monkeypatch.setitem(NAMES["independence"], name, path)
+    exec(code, vars(module))
+
+    x, noise = rng.normal(size=(2, 50))
+    table = {"x": x, "label": np.where(x + noise > 0, "high", "low")}
+    assert nt.independence_test(x, x + noise, statistic=name, rng=0).pvalue == 0.001
+    assert nt.independence_test(x, np.ones(50), statistic=name, rng=0).pvalue == 1
+    assert nt.screen(table, statistic=name, rng=0).reject.all()
