@@ -9,6 +9,7 @@ import types
 import numpy as np
 import pytest
 from conftest import ROOT
+from typer.main import get_command
 from typer.testing import CliRunner
 
 import nntests as nt
@@ -52,6 +53,17 @@ def test_the_api_page_lists_every_public_name():
         r"::: nntests\.(\w+)$", (ROOT / "docs" / "api.md").read_text("utf-8"), re.MULTILINE
     )
     assert sorted(listed) == sorted(nt.__all__)
+
+
+@pytest.mark.parametrize(
+    ("command", "kinds"),
+    [("two-sample", ["two-sample"]), ("screen", ["independence"]), ("power", list(NAMES))],
+)
+def test_help_lists_the_registered_names_as_the_contributing_guide_says(command, kinds):
+    (option,) = (
+        p for p in get_command(app).commands[command].params if p.name in ("statistic", "test")
+    )
+    assert {name for kind in kinds for name in NAMES[kind]} <= set(re.findall(r"\w+", option.help))
 
 
 def test_a_statistic_added_as_the_contributing_guide_says_works_by_name(monkeypatch, rng):

@@ -167,7 +167,7 @@ def power(
     scenario: Annotated[
         list[str] | None, Argument(help="Built-in scenarios; none lists them.")
     ] = None,
-    test: Annotated[list[str] | None, Option(help="Statistics, such as auto,hsic.")] = None,
+    test: Annotated[list[str] | None, o.statistics()] = None,
     alternative: o.Alternative = None,
     n: Annotated[list[str] | None, Option(help="Numbers of rows, such as 50,100.")] = None,
     dimension: Annotated[list[str] | None, Option(help="Numbers of columns.")] = None,

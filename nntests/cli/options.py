@@ -23,6 +23,11 @@ def statistic(kind: str) -> Any:
     return typer.Option(help=f"One of {', '.join(NAMES[kind])}.")
 
 
+def statistics() -> Any:
+    choices = "; ".join(f"{kind}: {', '.join(names)}" for kind, names in NAMES.items())
+    return typer.Option(help=f"Statistics, separated by commas. For {choices}.")
+
+
 def _delimiter(text: str | None) -> str | None:
     character = {"tab": "\t", "\\t": "\t", "space": " "}.get(text or "", text)
     if character is not None and len(character) != 1:
