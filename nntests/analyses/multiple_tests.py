@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from statsmodels.stats.multitest import multipletests
 
+from ..inference.conditional import CannotAdjustError
 from ..inference.procedure import Procedure
 from ..inputs.checks import check_name, check_shares
 from ..parallel.jobs import run_jobs
@@ -92,6 +93,8 @@ def _trials(job: tuple[Sequence[Test], int]) -> list[Trial]:
     for test in job[0]:
         try:
             trials.append(Trial.of(test(min(job[1], MOST_RESAMPLES))))
+        except CannotAdjustError:  # The user's choice of statistic, not this test's data
+            raise
         except ValueError as error:
             trials.append(Trial(error=str(error)))
     return trials

@@ -221,6 +221,8 @@ def test_mistakes_get_their_cause(rng):
     ]:
         with pytest.raises(error, match=message):
             nt.independence_test(x, y, **options)
+    with pytest.raises(ValueError, match="cannot hold its level"):
+        nt.screen(np.c_[x, y], given=z, statistic="hsic")
     with pytest.raises(TypeError, match=r"given=\(z_of_x, z_of_y\)"):
         nt.two_sample_test(x, y, given=z)
     with pytest.raises(ValueError, match="at most 200,000 rows"):
