@@ -1,6 +1,6 @@
 """Reads a table a column at a time, so that one bad column does not stop the rest."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sized
 from dataclasses import replace
 from typing import Any
 
@@ -35,7 +35,7 @@ def read_or_explain(name: Hashable, column: pd.Series) -> Variable | str:
 def split_off(table: Argument, name: str, choice: Any) -> tuple[Argument, pd.DataFrame]:
     """`choice` names columns of the table, which then loses them, or is data for the same rows."""
     frame = table.frame
-    names = choice if pd.api.types.is_list_like(choice) else [choice]
+    names = choice if isinstance(choice, Sized) and not isinstance(choice, str) else [choice]
     if isinstance(choice, tuple) and choice in frame.columns:
         names = [choice]
     if isinstance(names, list | tuple | pd.Index) and len(names) < len(frame):

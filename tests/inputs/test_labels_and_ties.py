@@ -219,3 +219,10 @@ def test_enumerations_and_uuids_are_labels(labels):
 def test_a_shift_between_large_integers_is_found():
     x, y = np.arange(100), np.arange(50, 150)
     assert nt.two_sample_test(x + 2**62, y + 2**62, rng=0, **QUICK).pvalue == 0.01
+
+
+def test_an_arrow_table_can_be_the_target_of_a_screen(rng):
+    pa = pytest.importorskip("pyarrow")
+    a, b = rng.normal(size=(2, 30))
+    found = nt.screen({"a": a, "b": b}, target=pa.table({"y": a + b / 10}), rng=0)
+    assert found.loc[0, ["x", "y", "reject"]].tolist() == ["a", "y", True]
