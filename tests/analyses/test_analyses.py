@@ -21,7 +21,7 @@ def test_k_samples_hold_the_family_wise_error(rng):
     def closest_call():
         *equal, other = rng.normal(size=(4, 15))
         pairs = nt.k_sample_test(*equal, other + 3, n_resamples=99, rng=rng, n_jobs=1).pairs
-        return pairs.loc[pairs["second"] < 3, "adjusted_pvalue"].min()
+        return pairs.loc[pairs["y"] < 3, "adjusted_pvalue"].min()
 
     assert_level([closest_call() for _ in range(60)])
 

@@ -90,7 +90,7 @@ def test_json_has_the_librarys_result(table):
         ("goodness-of-fit t.csv --x x --known loc", "NAME=NUMBER"),
         ("goodness-of-fit t.csv --x x --family gamma --known loc=0", "change --known or"),
         ("goodness-of-fit t.csv --x x,y --family gamma", "--family normal"),
-        ("goodness-of-fit t.csv --x site", "choose another --x"),
+        ("goodness-of-fit t.csv --x site", "choose another column.\n"),
         ("power cirlce", "'circle'"),
         ("benchmark nowhere", "does not exist"),
         ("sreen t.csv", "sreen"),

@@ -20,10 +20,11 @@ from nntests.kernels.joint_knn.plane import plane_radii
 from nntests.kernels.joint_knn.tiles import new_tiles
 from nntests.kernels.simd import WIDTH
 from nntests.numerics.distances import Space
+from nntests.numerics.float32 import padded
 from nntests.numerics.knn import counts_inside, kth_radii
-from nntests.statistics.pairwise import tiling as joint
 from nntests.statistics.pairwise.bandwidths import SHAPES
 from nntests.statistics.pairwise.factors import kernel_factors
+from nntests.statistics.pairwise.tiling import permuted_variable
 from nntests.statistics.tables import table_codes
 
 seeds = st.integers(0, 2**32)
@@ -146,8 +147,8 @@ def test_selection_is_exact_on_awkward_data_and_useless_guesses(seed, n, kinds, 
 
     x, y = (Space(line[None], np.full(1, np.inf, np.float32), chebyshev) for line in lines)
     margins = new_margins(np.full((4, 2, n), guess, np.float32))
-    x_block = joint.padded(x.distances(slice(20)), np.inf)
-    found, _ = block_radii(x_block, 0, joint.permuted_variable(y), batch, ks, margins, chebyshev)
+    x_block = padded(x.distances(slice(20)), np.inf)
+    found, _ = block_radii(x_block, 0, permuted_variable(y), batch, ks, margins, chebyshev)
     np.testing.assert_allclose(found, expected[..., :20], rtol=1e-6, atol=1e-29)
 
 
@@ -234,8 +235,8 @@ with patch("numba.core.codegen.get_host_cpu_features", return_value="+avx512f"):
 )
 def test_kernels_are_right_on_other_processors(tmp_path, setup, settings):
     environment = os.environ | settings | {"NUMBA_CACHE_DIR": str(tmp_path)}
-    files = [__file__, __file__.replace("test_kernels", "test_default_kernels")]
-    chosen = "mi_and_ksg or selection or distance_baselines or default_kernels"
+    files = [__file__, __file__.replace("test_kernels", "test_neighbourhood_sums")]
+    chosen = "mi_and_ksg or selection or distance_baselines or neighbourhood_sums"
     code = f"{setup}\nimport pytest\nraise SystemExit(pytest.main({[*files, '-qk', chosen]}))"
     run = subprocess.run(
         [sys.executable, "-c", code], env=environment, capture_output=True, text=True
