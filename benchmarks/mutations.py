@@ -217,7 +217,7 @@ def processes():
 
 def survivors(chosen, copy):
     # copytree keeps the times of modification, by which Numba judges its cache.
-    for folder in ("nntests", "tests"):
+    for folder in ("nntests", "tests", "benchmarks"):
         shutil.copytree(ROOT / folder, copy / folder)
     shutil.copy2(ROOT / "pyproject.toml", copy)
     context, files = processes(), dict.fromkeys(name for area, _ in chosen for name in TESTS[area])
