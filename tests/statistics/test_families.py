@@ -1,0 +1,185 @@
+"""Each family of the default statistic: its values, and an effect that it is the first to see."""
+
+import re
+
+import naive_multiscale as naive
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import unscaled_pair, unscaled_samples
+
+import nntests as nt
+
+N = 32
+
+
+def columns(rng, kinds):
+    """A column for each letter: a number, a category, a binary digit or a rating."""
+    draws = {
+        "n": lambda: rng.normal(size=N),
+        "c": lambda: rng.choice(list("pqr"), N),
+        "b": lambda: rng.integers(0, 2, N),
+        "r": lambda: rng.integers(0, 4, N),
+    }
+    return pd.DataFrame({place: draws[kind]() for place, kind in enumerate(kinds)})
+
+
+def without_near_ties(rng, kinds):
+    """The search keeps 12 bits of a distance, so it may swap neighbours that are closer in it."""
+    while True:
+        rows = columns(rng, kinds)
+        points = unscaled_pair(rows, rows).x
+        variable, ks = (
+            described(points.values, points.categorical, 0),
+            np.array([1, 2, 4, 8, 9, 16]),
+        )
+        if variable.few or (variable.squared[:, ks] > 1.0005 * variable.squared[:, ks - 1]).all():
+            return rows
+
+
+def described(values, categorical, seed):
+    return naive.Described(values, categorical, np.random.default_rng(seed).permutation(N))
+
+
+def assert_matches_the_reference(data, x, y, suffixes, rng):
+    x, y = described(*x, data.tie_seed), described(*y, data.tie_seed + 1)
+    batch = np.array([np.arange(N), rng.permutation(N)], dtype=np.int32)
+    prepared = nt.Multiscale().prepare(data)
+    names = [component.name for component in prepared.components]
+    for partners, values in zip(batch, prepared.evaluate(batch), strict=True):
+        expected = naive.components(x, y, partners, suffixes)
+        assert sorted(names) == sorted(expected)
+        assert [c.weight for c in prepared.components] == [expected[name][0] for name in names]
+        assert dict(zip(names, values, strict=True)) == pytest.approx(
+            {name: value for name, (_, value) in expected.items()}, rel=3e-4, abs=5e-5
+        )
+
+
+@pytest.mark.parametrize(
+    "kinds", ["n n", "nn nnn", "nnnnnnnnnn n", "nnc nr", "bbb nn", "n c", "r br", "c cb"]
+)
+def test_a_pairs_components_are_those_of_the_formulas(rng, kinds):
+    pair = unscaled_pair(*(without_near_ties(rng, side) for side in kinds.split()))
+    x, y = ((points.values, points.categorical) for points in (pair.x, pair.y))
+    assert_matches_the_reference(pair, x, y, (" in x", " in y"), rng)
+
+
+@pytest.mark.parametrize("kinds", ["n", "nnn", "nnc", "bbb", "r", "c"])
+def test_two_samples_components_are_those_of_the_formulas(rng, kinds):
+    rows = without_near_ties(rng, kinds)
+    samples = unscaled_samples(rows[:13], rows[13:])
+    labels = (np.arange(N)[:, None] >= 13) * 1.0, np.array([True])
+    values = samples.points.values, samples.points.categorical
+    assert_matches_the_reference(samples, labels, values, ("", ""), rng)
+
+
+def test_what_all_rows_of_a_stratum_share_adds_nothing_to_the_trend(rng):
+    strata = np.arange(60) % 2
+    x, y = rng.normal(size=(2, 60)) + 10 * strata
+    trend = nt.independence_test(x, y, permute=nt.Within(strata), rng=0).components.loc["trend"]
+    a, b = naive.standardised(map(naive.normal_scores, (x, y)))
+    within = b - pd.Series(b).groupby(strata).transform("mean").to_numpy()
+    assert trend["value"] == pytest.approx(naive.z2(a, within), abs=5e-5)
+
+
+def trend(rng):
+    """A faint shift in every column."""
+    x, y = rng.normal(size=(2, 60, 60))
+    return nt.two_sample_test, x, y + 0.25
+
+
+def one_column(rng):
+    x, y = rng.normal(size=(2, 60, 40))
+    return nt.two_sample_test, x, y + 1.1 * (np.arange(40) == 0)
+
+
+def shape(rng):
+    """One column has two modes, but the usual mean and variance."""
+    x, y = rng.normal(size=(2, 200, 6))
+    y[:, 0] = 0.95 * rng.choice([-1, 1], 200) + 0.3 * y[:, 0]
+    return nt.two_sample_test, x, y
+
+
+def shared_spread(rng):
+    x, y = rng.normal(size=(2, 100, 30)) * rng.lognormal(0, 0.15, (100, 1))
+    return nt.independence_test, x, y
+
+
+def decorrelated_trend(rng):
+    """A shift across a thin cloud."""
+    x, y = rng.normal(size=(2, 100, 1)) + 0.2 * rng.normal(size=(2, 100, 2))
+    return nt.two_sample_test, x, y + np.array([0.18, -0.18])
+
+
+def covariance(rng):
+    x, y = rng.normal(size=(2, 200, 6))
+    return nt.two_sample_test, x, 0.75 * y + 0.66 * rng.normal(size=(200, 1))
+
+
+def cells(rng):
+    """y follows the parity of three bits."""
+    x = rng.integers(0, 2, (200, 3))
+    return nt.independence_test, x, x.sum(axis=1) % 2 + 0.7 * rng.normal(size=200)
+
+
+def spread(rng):
+    """With tails so long that they decide the distances between rows."""
+    x, y = rng.standard_cauchy((2, 60, 40))
+    return nt.two_sample_test, x, 1.3 * y
+
+
+def period(rng):
+    x = rng.random(200)
+    return nt.independence_test, x, np.sin(40 * np.pi * x) + rng.normal(size=200)
+
+
+def density(rng):
+    """Both samples have the same clusters, but those of x are tighter."""
+    x, y = rng.normal(size=(8, 10))[rng.integers(0, 8, (2, 80))]
+    return nt.two_sample_test, rng.normal(x, 0.1), rng.normal(y, 0.13)
+
+
+def close_pairs(rng):
+    """A spiral with two arms."""
+    radius = np.sqrt(rng.random(300))
+    angle = 12 * radius + np.pi * rng.integers(0, 2, 300)
+    return nt.independence_test, radius * np.cos(angle), radius * np.sin(angle)
+
+
+def neighbourhoods(rng):
+    """The samples are the black and the white squares of a board."""
+    rows = rng.random((400, 2))
+    white = np.floor(8 * rows).sum(axis=1) % 2 == 0
+    return nt.two_sample_test, rows[white], rows[~white]
+
+
+EFFECTS = {
+    trend: "trend",
+    one_column: "trend, one column",
+    shape: "shape, .*",
+    shared_spread: "shared spread",
+    decorrelated_trend: "decorrelated trend",
+    covariance: "covariance",
+    cells: "cells in x",
+    spread: "spread",
+    period: "period in x",
+    density: "density",
+    close_pairs: r"k=\d+, close pairs",
+    neighbourhoods: r"k=\d+",
+}
+
+
+@pytest.mark.parametrize("effect", EFFECTS)
+def test_each_family_is_the_strongest_on_the_effect_that_it_is_for(rng, effect):
+    test, x, y = effect(rng)
+    result = test(x, y, n_resamples=199, rng=0)
+    assert result.pvalue <= 0.01
+    assert re.fullmatch(EFFECTS[effect], result.strongest)
+
+
+def test_only_neighbourhoods_see_a_chessboard(rng):
+    test, x, y = neighbourhoods(rng)
+    result = test(x, y, rng=0)
+    smooth = result.components[~result.components.index.str.startswith("k=")]
+    assert result.pvalue == 0.001
+    assert len(smooth) * smooth["pvalue"].min() > 0.05
