@@ -29,6 +29,13 @@ def test_level_holds_where_neighbourhoods_are_made_of_cells(rng, test):
     assert_level([test(x, y, n_resamples=19, rng=rng).pvalue for x, y in samples])
 
 
+@pytest.mark.parametrize("test", TESTS.values())
+@pytest.mark.parametrize(("rows", "runs"), [(100, 30), (600, 12)])
+def test_level_holds_on_zero_inflated_data(rng, test, rows, runs):
+    samples = rng.exponential(size=(runs, 2, rows)) * (rng.random((runs, 2, rows)) < 0.2)
+    assert_level([test(x, y, n_resamples=19, rng=rng).pvalue for x, y in samples])
+
+
 @pytest.mark.parametrize("name", ["fast wave", "quadratic, noise columns", "scale, unequal sizes"])
 def test_swapping_x_and_y_finds_the_same(name):
     scenario = nt.scenarios()[name]
