@@ -107,8 +107,8 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
 @posix_only
 def test_ctrl_c_stops_a_run_that_would_take_hours():
     code = """
-x, y = np.random.default_rng(0).random((2, 40_000))
-nt.independence_test(x, y, statistic="dcov", n_resamples=100_000, progress=True)
+x, y = np.random.default_rng(0).random((2, 16_000))
+nt.independence_test(x, y, statistic="dcov", n_resamples=1_000_000, progress=True)
 """
     command = [sys.executable, "-c", PRELUDE + code]
     restore = lambda: signal.signal(signal.SIGINT, signal.default_int_handler)  # noqa: E731
@@ -118,7 +118,7 @@ nt.independence_test(x, y, statistic="dcov", n_resamples=100_000, progress=True)
             while b"permutations" not in seen and process.poll() is None:
                 seen += process.stderr.read1()
             process.send_signal(signal.SIGINT)
-            assert b"KeyboardInterrupt" in process.communicate(timeout=60)[1]
+            assert b"KeyboardInterrupt" in process.communicate(timeout=20)[1]
         finally:
             process.kill()
 
