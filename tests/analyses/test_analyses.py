@@ -50,6 +50,12 @@ def test_a_screen_finds_the_related_pairs_of_mixed_columns(table):
     pd.testing.assert_frame_equal(result, nt.screen(table, rng=0, n_jobs=1))
 
 
+def test_a_screen_tests_each_pair_with_the_statistic_that_it_is_given(table):
+    (row,) = nt.screen(table[["z", "u"]], statistic="dcov", rng=0).itertuples()
+    expected = nt.independence_test(table.z, table.u, statistic="dcov").statistic
+    assert row.statistic == pytest.approx(expected)
+
+
 def test_a_screen_can_hold_confounders_fixed_and_take_a_target(table):
     assert found(nt.screen(table, target="kind", rng=0)) == {
         frozenset([name, "kind"]) for name in "zu"

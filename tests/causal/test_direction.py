@@ -29,6 +29,14 @@ def test_swapping_flips_the_score_and_units_and_order_do_not_matter(rng, method)
     assert changed.score == pytest.approx(-score, abs=1e-3)
 
 
+def test_a_direction_is_repeatable_unless_a_fresh_seed_is_asked_for(rng):
+    x, y = squared(rng, 60)
+    default, zero, fresh = (
+        nt.causal_direction(x, y, **seed).threshold for seed in ({}, {"rng": 0}, {"rng": None})
+    )
+    assert default == zero != fresh
+
+
 def test_undecided_comes_with_its_reason(rng):
     x, noise = rng.normal(size=(2, 400))
     other, ones = noise[::-1], np.ones(400)

@@ -131,6 +131,12 @@ def test_a_discrete_inputs_interval_is_as_wide_as_its_error(rng):
     assert np.mean(widths) > 3.5 * np.std([each.value for each in found])
 
 
+def test_an_intervals_ends_are_named_low_and_high(rng):
+    found = nt.uniform_mutual_information(*hinge(rng, 200), confidence_level=0.95)
+    assert isinstance(found.confidence_interval, nt.ConfidenceInterval)
+    assert found.confidence_interval.low < found.value < found.confidence_interval.high
+
+
 def test_an_interval_usually_covers_the_truth(rng):
     found = [
         nt.uniform_mutual_information(*hinge(rng, 800), confidence_level=0.95) for _ in range(20)

@@ -68,6 +68,12 @@ def test_each_command_gives_strict_json_and_a_picture(line, tmp_path):
     assert (tmp_path / "out.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_screen_passes_its_statistic_on(table):
+    output = run("screen t.csv --columns x,y --statistic dcov --json").stdout
+    expected = nt.independence_test(table.x, table.y, statistic="dcov", nan_policy="omit")
+    assert json.loads(output)["pairs"][0]["statistic"] == pytest.approx(expected.statistic)
+
+
 def test_json_has_the_librarys_result(table):
     fields = json.loads(run("independence t.csv --x site --y y --json").stdout)
     result = nt.independence_test(table.site, table.y, nan_policy="omit", rng=fields["seed"])

@@ -51,6 +51,7 @@ def test_one_seed_gives_one_table_for_any_number_of_workers():
 def test_sample_size_of_the_t_test_matches_theory():
     found = nt.sample_size(t_test, shifted, power=0.8, runs=400, **HERE)
     assert found.n == pytest.approx(TTestIndPower().solve_power(0.5, None, 0.05, 0.8), rel=0.2)
+    assert found.confidence_interval.low < found.power < found.confidence_interval.high
     with pytest.raises(ValueError, match="raise max_n"):
         nt.sample_size(t_test, shifted, effect=0, max_n=200, runs=20, **HERE)
 
