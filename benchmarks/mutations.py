@@ -33,11 +33,15 @@ class Mutation(NamedTuple):
 
 # A run stops at its first failure, so the quick files come first.
 TESTS = {
-    "inputs": ["inputs/test_inputs.py", "inputs/test_labels_and_ties.py"],
-    "resampling": ["inference/test_permutation_tests.py", "analyses/test_analyses.py"],
-    "designs": ["resampling/test_designs.py"],
+    "inputs": ["inputs/test_labels_and_ties.py", "inputs/test_inputs.py"],
+    "resampling": [
+        "resampling/test_combine.py",
+        "resampling/test_pvalues.py",
+        "inference/test_permutation_tests.py",
+    ],
+    "designs": ["resampling/test_schemes.py"],
     "conditioning": ["conditioning/test_regression.py", "conditioning/test_given.py"],
-    "default": ["kernels/test_neighbourhood_sums.py", "statistics/test_multiscale.py"],
+    "default": ["statistics/test_families.py", "statistics/test_row_order.py"],
 }
 
 _DEFAULT = "statistics/multiscale/"

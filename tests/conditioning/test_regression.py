@@ -82,3 +82,19 @@ def test_a_cache_shares_fits_and_changes_no_result(rng, monkeypatch):
     with FitCache().active():
         assert [nt.independence_test(a, b, given=c).pvalue for a, b, c in questions] == alone
     assert len(fits) == 5
+
+
+def test_each_side_gets_its_own_tail_of_the_adjusted_trend(rng):
+    z, u, v = rng.normal(size=(3, 200))
+    greater, less = (
+        nt.independence_test(z + u, u / 2 + v - 3 * z, given=z, alternative=side).pvalue
+        for side in ("greater", "less")
+    )
+    assert greater < 0.001 < 0.999 < less
+
+
+def test_a_binary_column_has_no_curves_which_would_only_copy_the_confounders(rng):
+    z, u, v = rng.normal(size=(3, 200))
+    names = set(nt.independence_test(z + u > 0, z + v, given=z).components.index)
+    assert "x on y squared" in names
+    assert names.isdisjoint({"y on x squared", "y on a curve in x", "spreads"})

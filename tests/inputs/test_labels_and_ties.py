@@ -12,6 +12,9 @@ from conftest import assert_level
 from statsmodels.datasets import macrodata
 
 import nntests as nt
+from nntests.inputs.groups import group_codes
+from nntests.inputs.points import locate
+from nntests.inputs.ties import break_ties
 from nntests.inputs.variables import paired, pooled
 
 QUICK = {"n_resamples": 99, "n_jobs": 1}
@@ -219,3 +222,16 @@ def test_enumerations_and_uuids_are_labels(labels):
 def test_a_shift_between_large_integers_is_found():
     x, y = np.arange(100), np.arange(50, 150)
     assert nt.two_sample_test(x + 2**62, y + 2**62, rng=0, **QUICK).pvalue == 0.01
+
+
+def test_ties_are_broken_within_their_rounding_step(rng):
+    points = locate(paired("raise", x=rng.integers(0, 20, 300) / 4)[0], scale=False)
+    untied = break_ties(points, seed=0).values
+    assert len(np.unique(untied)) == 300
+    assert 0.1 < np.abs(untied - points.values).max() <= 0.125
+
+
+def test_ids_follow_their_rows_by_label():
+    (x,) = paired("raise", x=pd.Series([1.0, 2, 3, 4], index=list("abcd")))
+    ids = pd.Series(["p", "q", "p", "q"], index=list("acbd"))
+    assert group_codes("ids", ids, x.origins, "raise").tolist() == [0, 0, 1, 1]
