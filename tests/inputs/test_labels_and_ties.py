@@ -73,6 +73,19 @@ def test_a_number_beside_its_text_is_refused_in_one_column_and_in_ids(rng):
         nt.two_sample_test([1, 2], [3, 4], permute=nt.Within(([1, 2], ["1", "2"])))
 
 
+def test_ties_are_broken_within_their_rounding_step(rng):
+    points = locate(paired("raise", x=rng.integers(0, 20, 300) / 4)[0], scale=False)
+    untied = break_ties(points, seed=0).values
+    assert len(np.unique(untied)) == 300
+    assert 0.1 < np.abs(untied - points.values).max() <= 0.125
+
+
+def test_ids_follow_their_rows_by_label():
+    (x,) = paired("raise", x=pd.Series([1.0, 2, 3, 4], index=list("abcd")))
+    ids = pd.Series(["p", "q", "p", "q"], index=list("acbd"))
+    assert group_codes("ids", ids, x.origins, "raise").tolist() == [0, 0, 1, 1]
+
+
 def test_differences_of_rounded_values_keep_their_ties(rng):
     u = macrodata.load_pandas().data.unemp.diff().dropna()
     noise = rng.normal(size=(20, len(u)))
@@ -222,16 +235,3 @@ def test_enumerations_and_uuids_are_labels(labels):
 def test_a_shift_between_large_integers_is_found():
     x, y = np.arange(100), np.arange(50, 150)
     assert nt.two_sample_test(x + 2**62, y + 2**62, rng=0, **QUICK).pvalue == 0.01
-
-
-def test_ties_are_broken_within_their_rounding_step(rng):
-    points = locate(paired("raise", x=rng.integers(0, 20, 300) / 4)[0], scale=False)
-    untied = break_ties(points, seed=0).values
-    assert len(np.unique(untied)) == 300
-    assert 0.1 < np.abs(untied - points.values).max() <= 0.125
-
-
-def test_ids_follow_their_rows_by_label():
-    (x,) = paired("raise", x=pd.Series([1.0, 2, 3, 4], index=list("abcd")))
-    ids = pd.Series(["p", "q", "p", "q"], index=list("acbd"))
-    assert group_codes("ids", ids, x.origins, "raise").tolist() == [0, 0, 1, 1]
