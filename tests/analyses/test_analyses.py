@@ -21,7 +21,7 @@ def test_k_samples_hold_the_family_wise_error(rng):
     def closest_call():
         *equal, other = rng.normal(size=(4, 15))
         pairs = nt.k_sample_test(*equal, other + 3, n_resamples=99, rng=rng, n_jobs=1).pairs
-        return pairs.loc[pairs["second"] < 3, "adjusted_pvalue"].min()
+        return pairs.loc[pairs["y"] < 3, "adjusted_pvalue"].min()
 
     assert_level([closest_call() for _ in range(60)])
 
@@ -48,6 +48,12 @@ def test_a_screen_finds_the_related_pairs_of_mixed_columns(table):
     assert found(result) == set(map(frozenset, [("z", "u"), ("z", "kind"), ("u", "kind")]))
     assert result["mutual_information"][0] == pytest.approx(nt.mutual_information(table.z, table.u))
     pd.testing.assert_frame_equal(result, nt.screen(table, rng=0, n_jobs=1))
+
+
+def test_a_screen_tests_each_pair_with_the_statistic_that_it_is_given(table):
+    (row,) = nt.screen(table[["z", "u"]], statistic="dcov", rng=0).itertuples()
+    expected = nt.independence_test(table.z, table.u, statistic="dcov").statistic
+    assert row.statistic == pytest.approx(expected)
 
 
 def test_a_screen_can_hold_confounders_fixed_and_take_a_target(table):

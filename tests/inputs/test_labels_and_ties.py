@@ -12,6 +12,9 @@ from conftest import assert_level
 from statsmodels.datasets import macrodata
 
 import nntests as nt
+from nntests.inputs.groups import group_codes
+from nntests.inputs.points import locate
+from nntests.inputs.ties import break_ties
 from nntests.inputs.variables import paired, pooled
 
 QUICK = {"n_resamples": 99, "n_jobs": 1}
@@ -68,6 +71,19 @@ def test_a_number_beside_its_text_is_refused_in_one_column_and_in_ids(rng):
         nt.entropy(pd.Categorical([1, "1", 2]))
     with pytest.raises(TypeError, match=r"strata\[0\] has the label 1 but strata\[1\] has '1'"):
         nt.two_sample_test([1, 2], [3, 4], permute=nt.Within(([1, 2], ["1", "2"])))
+
+
+def test_ties_are_broken_within_their_rounding_step(rng):
+    points = locate(paired("raise", x=rng.integers(0, 20, 300) / 4)[0], scale=False)
+    untied = break_ties(points, seed=0).values
+    assert len(np.unique(untied)) == 300
+    assert 0.1 < np.abs(untied - points.values).max() <= 0.125
+
+
+def test_ids_follow_their_rows_by_label():
+    (x,) = paired("raise", x=pd.Series([1.0, 2, 3, 4], index=list("abcd")))
+    ids = pd.Series(["p", "q", "p", "q"], index=list("acbd"))
+    assert group_codes("ids", ids, x.origins, "raise").tolist() == [0, 0, 1, 1]
 
 
 def test_differences_of_rounded_values_keep_their_ties(rng):
