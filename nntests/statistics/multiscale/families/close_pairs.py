@@ -1,7 +1,8 @@
 """Close pairs: the sum of c / (c + d²) over each row and its k neighbours, in both directions.
 
 d is their distance in u, after u is made uniform so that it means as much in the tails. Sums over
-neighbourhoods cancel on a curve with several branches, such as a circle; this does not.
+neighbourhoods cancel on a curve with several branches, such as a circle; this does not. Each
+direction is divided by √(nk) and by the spread of that term between random rows.
 """
 
 from collections.abc import Callable

@@ -1,6 +1,7 @@
 """Period: the largest z²(cos ωa, u) + z²(sin ωa, u) over frequencies ω and numeric columns a.
 
-It sees an oscillation, which neighbourhoods find only when each of its turns holds many rows.
+Each wave is standardised. This sees an oscillation, which neighbourhoods find only when each of
+its turns holds many rows.
 """
 
 import numpy as np
