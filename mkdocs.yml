@@ -17,7 +17,7 @@ plugins:
             show_source: false
             show_root_heading: true
             heading_level: 3
-            filters: ["!^_", "!^(none|only|plan|rows|undefined|worded)$"]
+            filters: ["!^_", "!^(columns|varying_rows|none|only|plan|rows|undefined|worded)$"]
 nav:
   - Getting started: index.md
   - Choosing a test: choosing.md
@@ -29,6 +29,7 @@ nav:
       - Dependent rows: guides/rows.md
       - Screening a table: guides/screen.md
       - Entropy and information: guides/estimates.md
+      - Size and selection: guides/association.md
       - Causal strength: guides/strength.md
       - Cause and effect: guides/direction.md
       - Power and sample size: guides/power.md

@@ -4,6 +4,7 @@ python benchmarks/accuracy.py [RUNS]
 """
 
 import sys
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -13,24 +14,26 @@ import nntests as nt
 N = 10_000
 NORMAL_ENTROPY = np.log(2 * np.pi * np.e) / 2
 
+entropy, divergence = (partial(f, estimator="density") for f in (nt.entropy, nt.kl_divergence))
+
 
 def cases(d, rng, treat):
     """(name, estimate, truth) for Gaussian variables of d columns each."""
     x, noise, z, other = rng.normal(size=(4, N, d))
     y = 0.6 * x + 0.8 * noise
     information = -d * np.log(0.8)
-    yield "entropy", nt.entropy(treat(x)), d * NORMAL_ENTROPY
+    yield "entropy", entropy(treat(x)), d * NORMAL_ENTROPY
     uniform = rng.uniform(0, 2, (N, d))
-    yield "entropy, uniform", nt.entropy(treat(uniform)), d * np.log(2)
+    yield "entropy, uniform", entropy(treat(uniform)), d * np.log(2)
     yield (
         "conditional entropy",
-        nt.entropy(treat(y), given=treat(x)),
+        entropy(treat(y), given=treat(x)),
         d * NORMAL_ENTROPY - information,
     )
     shifted = treat(np.vstack([x, other + 0.5]))
-    yield "KL, shift", nt.kl_divergence(shifted[:N], shifted[N:]), d / 8
+    yield "KL, shift", divergence(shifted[:N], shifted[N:]), d / 8
     wider = treat(np.vstack([x, 2 * other]))
-    yield "KL, scale", nt.kl_divergence(wider[:N], wider[N:]), d * (np.log(2) - 3 / 8)
+    yield "KL, scale", divergence(wider[:N], wider[N:]), d * (np.log(2) - 3 / 8)
     for estimator in ("ksg", "density"):
         plain = nt.mutual_information(treat(x), treat(y), estimator=estimator)
         yield f"MI, {estimator}", plain, information

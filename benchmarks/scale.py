@@ -127,7 +127,7 @@ def ties():
         for n in (10_000, 100_000):
             for name in DEFAULTS:
                 row[name, n] = best(call(name, n, 2, decimals, n_resamples=99), 2)
-            estimate = partial(nt.mutual_information, *np.round(related(n, 2), decimals))
+            estimate = partial(nt.mutual_information, *np.round(related(n, 2), decimals), k=4)
             row["KSG estimate", n] = best(estimate, 2)
     return pd.DataFrame(rows).sort_index()
 

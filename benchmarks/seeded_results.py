@@ -90,9 +90,11 @@ def results():
     yield "screen", call("screen", a).sort_values(["x", "y"])
     yield "screen given", call("screen", a, target="v", given="u").sort_values("x")
     yield "explain", call("explain_difference", a, b.assign(u=b.u + 1))
+    yield "association", call("association", a.u, a.v, given=a.w)
+    yield "select", call("select", large, "v")
     yield "entropy", call("entropy", a[["u", "floor"]], given=a.label)
     yield "divergence", call("kl_divergence", a[["u", "w"]], b[["u", "w"]])
-    for estimator in ("ksg", "density"):
+    for estimator in ("auto", "ksg", "density"):
         yield estimator, call("mutual_information", a.u, a.v, given=a.w, estimator=estimator)
     for name in ("uniform_mutual_information", "capacity"):
         yield name, call(name, a.u, a.v, confidence_level=0.9)

@@ -4,6 +4,8 @@ from .analyses.k_sample import KSampleResult as KSampleResult
 from .analyses.k_sample import k_sample_test as k_sample_test
 from .analyses.screen import ScreenTable as ScreenTable
 from .analyses.screen import screen as screen
+from .analyses.select import Selection as Selection
+from .analyses.select import select as select
 from .causal.baselines import binned_capacity as binned_capacity
 from .causal.baselines import binned_mutual_information as binned_mutual_information
 from .causal.baselines import blahut_arimoto as blahut_arimoto
@@ -17,6 +19,8 @@ from .causal.strength import capacity as capacity
 from .causal.strength import uniform_mutual_information as uniform_mutual_information
 from .causal.trend import StrengthTrend as StrengthTrend
 from .causal.trend import strength_trend as strength_trend
+from .inference.association import Association as Association
+from .inference.association import association as association
 from .inference.estimates import entropy as entropy
 from .inference.estimates import kl_divergence as kl_divergence
 from .inference.estimates import mutual_information as mutual_information

@@ -15,6 +15,7 @@ import nntests as nt
 ADAPTERS = [
     "adapters.causal_learn:NNTest",
     "adapters.tigramite:NNTest",
+    "adapters.sklearn:InformationSelector",
     "adapters.sklearn:dependence_scores",
     "adapters.sklearn:dependence_classif",
 ]
@@ -27,10 +28,11 @@ METHODS = [
 ]
 NAMES = [*nt.__all__, *METHODS, *ADAPTERS]
 # Only the package calls these, so mkdocs.yml leaves them out of the manual.
-INTERNAL = {"none", "only", "plan", "rows", "undefined", "worded"}
-# These implement `Statistic.prepare` or tigramite's interface, and are documented there.
+INTERNAL = {"columns", "varying_rows", "none", "only", "plan", "rows", "undefined", "worded"}
+# These implement `Statistic.prepare` or another library's interface, and are documented there.
 OVERRIDES = {
     "prepare",
+    "fit",
     "get_dependence_measure",
     "get_model_selection_criterion",
     "get_shuffle_significance",

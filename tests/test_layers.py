@@ -14,6 +14,7 @@ LAYERS = [
     {"statistics"},
     {"resampling"},
     {"conditioning"},
+    {"reduction"},
     {"inference"},
     {"analyses", "causal", "studies"},
     {"adapters", "files", "plots"},

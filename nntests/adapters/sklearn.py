@@ -1,12 +1,20 @@
-"""Score functions for scikit-learn's feature selectors."""
+"""Score functions for scikit-learn's feature selectors, and a selector of our own."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from ..analyses.screen import screen
+from ..analyses.select import select
+from ..extras import needs_extra
 from ..inference.permutation_tests import Seed
 from ..inputs.frames import read
+
+with needs_extra("sklearn", "This adapter"):
+    from sklearn.base import BaseEstimator
+    from sklearn.feature_selection import SelectorMixin
+    from sklearn.utils.validation import check_is_fitted, validate_data
 
 
 def dependence_scores(
@@ -89,3 +97,59 @@ def dependence_classif(
     """
     classes = read("y", y).frame.astype(object).astype("category")
     return dependence_scores(X, classes, rng=rng, **options)
+
+
+class InformationSelector(SelectorMixin, BaseEstimator):
+    """Keep the features that `select` chooses by their conditional information.
+
+    After `fit`, `selection_` is the `Selection`, with the features' positions for names.
+
+    Parameters
+    ----------
+    alpha : float, default 0.05
+        The chance, at each step, of taking a feature when none adds anything.
+    max_features : int, optional
+        Stop after this many.
+    classes : bool, default False
+        Whether numbers in y are only class labels. Text always is.
+    random_state : int, Generator or None, default 0
+        A seed for the tests that permute.
+    n_jobs : int, optional
+        The number of workers; by default all cores.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from nntests.adapters.sklearn import InformationSelector
+    >>> X = np.random.default_rng(0).normal(size=(300, 4))
+    >>> InformationSelector().fit(X[:, :3], X[:, 1] ** 2 + X[:, 3]).get_support().tolist()
+    [False, True, False]
+    """
+
+    def __init__(
+        self,
+        alpha: float = 0.05,
+        max_features: int | None = None,
+        classes: bool = False,
+        random_state: Seed = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.alpha, self.max_features, self.classes = alpha, max_features, classes
+        self.random_state, self.n_jobs = random_state, n_jobs
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Choose among the numeric columns of X."""
+        X, y = validate_data(self, X, y, ensure_min_samples=2)
+        target = pd.Series(y, dtype="category" if self.classes else None)
+        options: dict[str, Any] = {"alpha": self.alpha, "max_columns": self.max_features}
+        self.selection_ = select(X, target, rng=self.random_state, n_jobs=self.n_jobs, **options)
+        return self
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self)
+        return np.isin(np.arange(self.n_features_in_), np.array(self.selection_.columns))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags

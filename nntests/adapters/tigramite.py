@@ -82,7 +82,7 @@ class NNTest(CondIndTest):
         self, array: np.ndarray, xyz: np.ndarray, data_type: np.ndarray | None = None
     ) -> float:
         """The conditional mutual information in nats. tigramite calls this for each link."""
-        return mutual_information(**_variables(array, xyz, data_type))
+        return mutual_information(**_variables(array, xyz, data_type), estimator="ksg")
 
     def get_shuffle_significance(
         self,

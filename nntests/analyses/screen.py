@@ -20,6 +20,9 @@ from ..inputs.points import Points, locate
 from ..inputs.table import read_or_explain, split_off, with_gaps
 from ..inputs.variables import Origin, Variable
 from ..parallel.threads import spans
+from ..reduction.conditional import conditional_information
+from ..reduction.information import quick_information
+from ..reduction.scale import as_correlation
 from ..resampling.designs import Design, on_subsets
 from ..resampling.left_out import MISSING_VALUE, in_words, tally
 from ..resampling.result import TestResult
@@ -61,6 +64,9 @@ class ScreenTable(Table):
         The number of rows that were used.
     mutual_information : Series
         The estimate in nats, which noise can make negative.
+    association : Series
+        The size from 0 to 1, as `association` measures it. Without `given` it uses only the
+        correlation and the neighbours, so a faint curve can read 0.
     pvalue, adjusted_pvalue, reject : Series
         The p-value before and after the correction, and the verdict at alpha.
     statistic : Series
@@ -175,7 +181,7 @@ def screen(
     jobs = [(pairs[part], condition) for part in spans(len(pairs), _PAIRS_PER_JOB)]
     result = pd.DataFrame(
         [row for part in workers.run(_describe, jobs, "estimates") for row in part],
-        columns=["n", "mutual_information", "pvalue", "note"],
+        columns=["n", "mutual_information", "association", "pvalue", "note"],
     )
     places = np.flatnonzero(result["note"] == "")
     design_for = on_subsets(permute, (origin,), "omit")
@@ -219,19 +225,24 @@ def _describe(job: tuple[list[tuple[_Column, _Column]], Variable | None]) -> lis
 
 
 def _describe_pair(x: _Column, y: _Column, condition: Variable | None) -> tuple:
-    """n, mutual information, any p-value that needs no test, and what bars a test."""
+    """n, mutual information, association, any p-value that needs no test, and what bars a test."""
     for column in (x, y):
         if isinstance(column.data, str):
-            return 0, np.nan, np.nan, column.data
+            return 0, np.nan, np.nan, np.nan, column.data
     variables, rows = _complete(x.data, y.data, condition)
     if len(rows) < _FEWEST_ROWS:
-        return len(rows), np.nan, np.nan, f"only {len(rows)} rows are complete."
+        return len(rows), np.nan, np.nan, np.nan, f"only {len(rows)} rows are complete."
     first, second, *rest = (locate(variable, True) for variable in variables)
     for column, points in ((x, first), (y, second)):
         if not points.dimension:
-            return len(rows), 0.0, 1.0, f"column {column.name!r} is constant."
+            return len(rows), 0.0, 0.0, 1.0, f"column {column.name!r} is constant."
     given = rest[0] if rest else Points.none(len(rows))
-    return len(rows), ksg_information(first, second, given, None), np.nan, ""
+    estimate = ksg_information(first, second, given, None)
+    if given.dimension:
+        nats = conditional_information(first, second, given).value
+    else:
+        nats = quick_information(first, second, estimate)
+    return len(rows), estimate, as_correlation(nats, first, second), np.nan, ""
 
 
 def _relate(
@@ -333,6 +344,7 @@ def _assembled(
             "statistic": tested["statistic"],
             "approximate": tested["approximate"].eq(True),
             "note": note,
+            "association": result["association"],
         }
     )
     return table.sort_values(

@@ -138,6 +138,17 @@ def screen(
     """Which of a table's columns are related?"""
 
 
+@_command("selection", _rows, _file)
+def select(
+    file: o.File,
+    target: Annotated[list[str], o.columns("What to predict.")],
+    columns: Annotated[list[str] | None, o.columns("The candidates; by default all.")] = None,
+    max_columns: Annotated[int | None, Option(help="Stop after this many.", min=1)] = None,
+    alpha: o.Alpha = 0.05,
+) -> None:
+    """Which few columns carry the information about a target?"""
+
+
 @_command("causes", _file)
 def strength(
     file: o.File,

@@ -9,7 +9,7 @@ import pandas as pd
 from ..analyses.explain import explain_difference
 from ..analyses.k_sample import k_sample_test
 from ..analyses.screen import screen as screen_frame
-from ..inference.estimates import mutual_information
+from ..inference.association import Association, association
 from ..inference.permutation_tests import independence_test
 from ..resampling.left_out import MISSING_VALUE
 from ..resampling.result import TestResult
@@ -18,6 +18,16 @@ from .report import Report, fields_of, show
 from .samples import read_samples
 
 _MOST_LINES = 30
+_SCREEN_COLUMNS = [
+    "x",
+    "y",
+    "n",
+    "association",
+    "mutual_information",
+    "pvalue",
+    "adjusted_pvalue",
+    "reject",
+]
 
 
 def _figures(result: TestResult, seed: int) -> str:
@@ -25,6 +35,22 @@ def _figures(result: TestResult, seed: int) -> str:
         f"n = {result.n}, statistic = {result.statistic:.4g}, p = {result.pvalue:.3g}, "
         f"seed = {seed}"
     )
+
+
+def _size(size: Association, independent_rows: bool) -> str:
+    """The interval assumes independent rows, so a test with a design leaves it out."""
+    low, high = size.confidence_interval
+    trend = {1: ", rising", -1: ", falling"}.get(size.sign, "")
+    interval = f", 95% interval {low:.2f} to {high:.2f}" * independent_rows
+    return f"association {size.value:.2f}{trend}{interval}"
+
+
+def _method(result: TestResult, options: SimpleNamespace) -> str:
+    if not result.rearranged:
+        return f"test of the residuals' covariances, seed = {options.seed}"
+    name = "multiscale" if options.statistic.lower() == "auto" else options.statistic
+    count = f"{'all ' * result.enumerated}{len(result.null_distribution)} permutations"
+    return f"{name} test with {count}, seed = {options.seed}"
 
 
 def _explained(result: TestResult, names: list[str]) -> str:
@@ -98,7 +124,8 @@ def independence(options: SimpleNamespace) -> Report:
     x, y, given = rows.frame[xs], rows.frame[ys], rows.frame[zs] if zs else None
     permute = design(options, rows.frame[ids])
     result = independence_test(x, y, given=given, permute=permute, **_test_options(options))
-    information = mutual_information(x, y, given=given)
+    size = association(x, y, given=given)
+    nats = size.mutual_information
     subject = " and ".join(
         names[0] if len(names) == 1 else f"({', '.join(names)})" for names in (xs, ys)
     )
@@ -109,14 +136,17 @@ def independence(options: SimpleNamespace) -> Report:
     if result.pvalue > options.alpha:
         claim = f"There is no evidence that {claim}"
     paragraphs = [
-        f"{claim} ({_figures(result, options.seed)}).",
+        f"{claim} ({_size(size, permute is None)}; p = {result.pvalue:.3g}; n = {result.n}; "
+        f"{_method(result, options)}).",
         _explained(result, [listed(xs), listed(ys)]),
-        f"Their {'conditional ' * bool(zs)}mutual information is {max(information, 0):.3f} nats.",
+        f"Their {'conditional ' * bool(zs)}mutual information is {nats:.3f} nats.",
         rows.note,
         *_left_out(result),
     ]
     fields = _test_fields(result, rows.dropped, rows.notes)
-    return Report(paragraphs, fields | {"mutual_information": information}, result)
+    fields |= {"mutual_information": nats, "association": size.value}
+    interval = size.confidence_interval if permute is None else None
+    return Report(paragraphs, fields | {"confidence_interval": interval, "sign": size.sign}, result)
 
 
 def screen(options: SimpleNamespace) -> Report:
@@ -154,7 +184,7 @@ def screen(options: SimpleNamespace) -> Report:
         f"{incomplete} rows have missing values, in {gaps}; each pair dropped its own."
         * bool(incomplete),
         *notes,
-        "\n" + show(tested.iloc[:_MOST_LINES, :8]) if len(tested) else "",
+        "\n" + show(tested[_SCREEN_COLUMNS].head(_MOST_LINES)) if len(tested) else "",
         f"... and {len(tested) - _MOST_LINES} more; --json gives all."
         * (len(tested) > _MOST_LINES),
         *(f"Approximate p-values: {note}." for note in how[tested["approximate"]].unique()),

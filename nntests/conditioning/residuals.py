@@ -11,7 +11,7 @@ from .learning import terms
 from .learning.axes import Axis, winsorised
 from .learning.covariates import Covariates
 from .learning.learners import cross_fitted
-from .learning.selection import fit
+from .learning.selection import Fit, fit
 from .learning.unlearnt import out_of_reach, still_visible
 
 # Curves past this degree turn too fast to follow a mean or a spread that was missed.
@@ -62,11 +62,9 @@ def adjust(column: np.ndarray, z: Covariates, degree: int, learner: Any) -> Adju
     if not mean.residuals.any():
         return Adjusted(np.empty((0, size)), np.empty(0), np.empty((0, size)), 1.0, mean.residuals)
     summaries = [Axis.of_fit(target - mean.residuals)]
-    counts = np.unique(column, return_counts=True)[1]
-    tied = has_few_levels(column) or counts.max() > _POINT_MASS * size
-    if tied:
+    if tied := is_tied(column):
         # Subtracting a mean would turn each tie into a copy of the confounders.
-        curves = _curves(column, min(degree, _TIED_DEGREE, len(counts) - 1))
+        curves = _curves(column, min(degree, _TIED_DEGREE, len(np.unique(column)) - 1))
         curves[0] = target
     else:
         spread = _spread(z, mean.residuals, summaries)
@@ -84,6 +82,21 @@ def adjust(column: np.ndarray, z: Covariates, degree: int, learner: Any) -> Adju
     residuals = basis.residuals(curves)
     residuals[residuals.std(axis=1) < 1e-6 * curves.std(axis=1)] = 0
     return Adjusted(residuals, unlearnt, basis.vectors[known:].copy(), explained, mean.residuals)
+
+
+def is_tied(column: np.ndarray) -> bool:
+    """Whether a column is discrete, or has a point mass such as a floor."""
+    largest = np.unique(column, return_counts=True)[1].max()
+    return has_few_levels(column) or bool(largest > _POINT_MASS * len(column))
+
+
+def location_and_scale(column: np.ndarray, z: Covariates) -> tuple[Fit, np.ndarray]:
+    """The fit of a continuous column's mean, and the relative size of its residual at each row."""
+    target = _working_scale(column, z)
+    mean = fit(z, z.linear, target, size=_MEAN_TERM_SIZE)
+    if not mean.residuals.any():
+        return mean, np.ones(len(column))
+    return mean, _spread(z, mean.residuals, [Axis.of_fit(target - mean.residuals)])
 
 
 def _curves(values: np.ndarray, degree: int) -> np.ndarray:

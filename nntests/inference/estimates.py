@@ -10,14 +10,24 @@ from ..estimators.divergence import divergence
 from ..estimators.entropy import conditional_entropy
 from ..estimators.information import density_information, ksg_information
 from ..estimators.shared_rows import find_twins
+from ..inputs.checks import check_name
 from ..inputs.points import Points, locate
 from ..inputs.rounding import at_common_precision
 from ..inputs.variables import NanPolicy, paired, pooled
 from ..numerics.choice_of_k import K
 from ..parallel.threads import running
+from ..reduction.conditional import conditional_information
+from ..reduction.divergence import divergence as learnt_divergence
+from ..reduction.entropy import entropy as chained_entropy
 from .missing import propagates
 
 _INFORMATION = {"ksg": ksg_information, "density": density_information}
+
+
+def _is_automatic(estimator: str, k: K | None, *others: str) -> bool:
+    """An explicit k asks for the papers' estimator, which has one."""
+    check_name("estimator", estimator, ["auto", *others])
+    return estimator == "auto" and k is None
 
 
 def _with_condition(nan_policy: NanPolicy, scale: bool, given: Any, **data: Any) -> list[Points]:
@@ -34,14 +44,13 @@ def entropy(
     *,
     given: Any = None,
     k: K | None = None,
+    estimator: Literal["auto", "density"] = "auto",
     scale: bool = True,
     nan_policy: NanPolicy = "raise",
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> float:
     """Estimate the entropy of `x`, or its conditional entropy, in nats.
-
-    This is eq. 9 (eq. 15 with `given`) of Pérez-Cruz, corrected to tend to the true value.
 
     Parameters
     ----------
@@ -50,8 +59,11 @@ def entropy(
     given : array_like or table, optional
         The variables to condition on, paired with the rows of `x`.
     k : int, float, "sqrt" or "half", optional
-        The number of neighbours, or a fraction of the rows. By default it is 4, or half the rows
-        if that is fewer. An estimate converges only if k / n tends to zero.
+        The number of neighbours, or a fraction of the rows. Giving it selects the paper's
+        estimator, where it is otherwise 4. An estimate converges only if k / n tends to zero.
+    estimator : {"auto", "density"}, default "auto"
+        "auto" adds up each column's entropy, less its information with the columns before it.
+        "density" is eq. 9 (eq. 15 with `given`) of Pérez-Cruz, corrected to tend to the truth.
     scale : bool, default True
         Whether to give all columns the same spread before measuring distances.
     nan_policy : {"raise", "omit", "propagate"}, default "raise"
@@ -82,9 +94,14 @@ def entropy(
     >>> round(nt.entropy(["heads", "tails"] * 500), 2)
     0.69
     """
+    automatic = _is_automatic(estimator, k, "density")
     points, condition = _with_condition(nan_policy, scale, given, x=x)
     with running(n_jobs, progress):
-        return conditional_entropy(points, condition, k)
+        return (
+            chained_entropy(points, condition)
+            if automatic
+            else conditional_entropy(points, condition, k)
+        )
 
 
 @propagates(lambda: math.nan)
@@ -93,14 +110,13 @@ def kl_divergence(
     y: Any,
     *,
     k: K | None = None,
+    estimator: Literal["auto", "density"] = "auto",
     scale: bool = True,
     nan_policy: NanPolicy = "raise",
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> float:
     """Estimate the Kullback-Leibler divergence D(x || y) between two samples, in nats.
-
-    With `scale=False` and no ties this is exactly eq. 2 of Pérez-Cruz.
 
     Parameters
     ----------
@@ -109,6 +125,9 @@ def kl_divergence(
         counts as its own neighbour.
     k : int, float, "sqrt" or "half", optional
         The number of neighbours, as in `entropy`. A relative one refers to the smaller sample.
+    estimator : {"auto", "density"}, default "auto"
+        "auto" learns the log density ratio, and so stays right in many columns and categories.
+        "density" is eq. 2 of Pérez-Cruz, exactly so with `scale=False` and no ties.
     scale : bool, default True
         Whether to give all columns the same spread before measuring distances.
     nan_policy : {"raise", "omit", "propagate"}, default "raise"
@@ -121,7 +140,7 @@ def kl_divergence(
     Returns
     -------
     float
-        The estimate, which noise can make slightly negative.
+        The estimate. Noise can make it slightly negative, unless the estimator is "auto".
 
     References
     ----------
@@ -137,13 +156,15 @@ def kl_divergence(
     >>> round(nt.kl_divergence(rng.normal(0, 1, 5000), rng.normal(1, 1, 5000)), 1)
     0.5
     """
+    automatic = _is_automatic(estimator, k, "density")
     variable, sizes = pooled(nan_policy, x=x, y=y)
     # A copy that was saved with fewer digits still holds the same rows.
     coarse = at_common_precision(variable.values, sizes[0])
     if coarse is not variable.values and (find_twins(*np.split(coarse, sizes[:1])) >= 0).any():
         variable = replace(variable, values=coarse)
     with running(n_jobs, progress):
-        return divergence(locate(variable, scale), sizes, k)
+        points = locate(variable, scale)
+        return learnt_divergence(points, sizes) if automatic else divergence(points, sizes, k)
 
 
 @propagates(lambda: math.nan)
@@ -153,7 +174,7 @@ def mutual_information(
     *,
     given: Any = None,
     k: K | None = None,
-    estimator: Literal["ksg", "density"] = "ksg",
+    estimator: Literal["auto", "ksg", "density"] = "auto",
     scale: bool = True,
     nan_policy: NanPolicy = "raise",
     n_jobs: int | None = None,
@@ -169,7 +190,8 @@ def mutual_information(
         The variables to condition on.
     k : int, float, "sqrt" or "half", optional
         The number of neighbours, as in `entropy`.
-    estimator : {"ksg", "density"}, default "ksg"
+    estimator : {"auto", "ksg", "density"}, default "auto"
+        "auto" finds the few summaries that carry the information, and measures those.
         "ksg" is eq. 11 of Gao et al., and "density" is eqs. 17 and 19 of Pérez-Cruz.
     scale : bool, default True
         Whether to give all columns the same spread before measuring distances.
@@ -183,7 +205,7 @@ def mutual_information(
     Returns
     -------
     float
-        The estimate, which noise can make slightly negative.
+        The estimate. Noise can make it slightly negative, unless the estimator is "auto".
 
     References
     ----------
@@ -209,8 +231,9 @@ def mutual_information(
     >>> abs(nt.mutual_information(x, y, given=z)) < 0.05
     True
     """
-    if estimator not in _INFORMATION:
-        raise ValueError(f'estimator must be "ksg" or "density", not {estimator!r}.')
+    automatic = _is_automatic(estimator, k, *_INFORMATION)
     first, second, condition = _with_condition(nan_policy, scale, given, x=x, y=y)
     with running(n_jobs, progress):
-        return _INFORMATION[estimator](first, second, condition, k)
+        if automatic:
+            return conditional_information(first, second, condition).value
+        return _INFORMATION.get(estimator, ksg_information)(first, second, condition, k)

@@ -79,6 +79,16 @@ class Points:
     def rows(self, chosen: np.ndarray) -> Self:
         return replace(self, values=self.values[chosen])
 
+    def columns(self, chosen: np.ndarray) -> "Points":
+        """`chosen` is true for each column to keep."""
+        names = tuple(itertools.compress(self.names, chosen))
+        return Points(self.values[:, chosen], self.categorical[chosen], names, self.units[chosen])
+
+    def varying_rows(self, chosen: np.ndarray) -> "Points":
+        """Some rows, without the columns that are constant in them."""
+        part = self.rows(chosen)
+        return part.columns((part.values != part.values[0]).any(axis=0))
+
     @property
     def dimension(self) -> int:
         """The number of columns, which is 0 if nothing varies."""

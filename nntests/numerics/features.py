@@ -60,7 +60,7 @@ def rank_polynomials(scores: np.ndarray, degree: int) -> np.ndarray:
     for out in curves:
         following = variable * last
         for known in (before, last):
-            following -= known * (np.einsum("ci,ci->c", following, known) / len(known[0]))[:, None]
+            following -= known * (np.einsum("ci,ci->c", following, known) / known.shape[1])[:, None]
         before, last = last, standardised(following)
         out[:] = last
     return curves

@@ -9,15 +9,17 @@ from matplotlib.axes import Axes
 from ..analyses.explain import Explanation
 from ..analyses.k_sample import KSampleResult
 from ..analyses.screen import ScreenTable
+from ..analyses.select import Selection
 from ..causal.benchmark import DirectionBenchmark
 from ..causal.direction import Direction
 from ..causal.strength import Strength
 from ..causal.trend import StrengthTrend
+from ..inference.association import Association
 from ..inputs.checks import check_name
 from ..resampling.result import TestResult
 from ..studies.power import PowerTable
 from ..studies.sample_size import SampleSize
-from . import analyses, causal, evidence, studies
+from . import analyses, association, causal, evidence, studies
 
 _EVIDENCE = {"null": evidence.null, "scales": evidence.scales, "adjusted": evidence.adjusted}
 # The first kind is the default.
@@ -26,6 +28,8 @@ _KINDS: dict[type, dict[str, Callable[[Any, Axes], None]]] = {
     TestResult: {**_EVIDENCE},
     Explanation: {"rows": analyses.rows, "columns": analyses.columns},
     ScreenTable: {"heat map": analyses.heat_map},
+    Association: {"relationship": association.relationship},
+    Selection: {"steps": association.steps},
     PowerTable: {"curves": studies.curves},
     SampleSize: {"curve": studies.search},
     Strength: {"weights": causal.weights},

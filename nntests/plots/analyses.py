@@ -3,11 +3,10 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 
 from ..analyses.explain import Explanation
 from ..analyses.k_sample import KSampleResult
-from .style import QUIET, bars, legend, literal, require, title
+from .style import QUIET, bars, legend, literal, positions, require, title
 
 _MOST_BARS = 30
 _MOST_NAMES = 40
@@ -42,7 +41,7 @@ def rows(result: Explanation, ax: Axes) -> None:
         names[1] = table["partner"].iloc[0]
     sides = [result.data.loc[shown.index, [name]].iloc[:, 0] for name in names]
     places = [
-        _positions(side, axis) for side, axis in zip(sides, (ax.xaxis, ax.yaxis), strict=False)
+        positions(side, axis) for side, axis in zip(sides, (ax.xaxis, ax.yaxis), strict=False)
     ]
     if len(places) == 1:
         places.append(shown["share_of_y"].to_numpy())
@@ -60,15 +59,6 @@ def rows(result: Explanation, ax: Axes) -> None:
     )
     legend(ax, entries)
     title(ax, f"Where the samples differ, p = {result.pvalue:.3g}")
-
-
-def _positions(column: pd.Series, axis: Axis) -> np.ndarray:
-    axis.set_label_text(literal(column.name))
-    if pd.api.types.is_numeric_dtype(column):
-        return column.to_numpy()
-    codes, categories = pd.factorize(column.astype(str), sort=True)
-    axis.set_ticks(range(len(categories)), [literal(category) for category in categories])
-    return codes + np.random.default_rng(0).uniform(-0.3, 0.3, len(codes))
 
 
 def heat_map(table: pd.DataFrame, ax: Axes) -> None:

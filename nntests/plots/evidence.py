@@ -1,14 +1,13 @@
 """Pictures of one test."""
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 
 from ..resampling.result import TestResult
-from .style import MARKED, PLAIN, QUIET, bars, require, title
+from .style import MARKED, PLAIN, QUIET, bars, binned_means, require, title
 
 _MOST_COMPONENTS = 45
-_MOST_POINTS, _BINS = 5000, 12
+_MOST_POINTS = 5000
 
 
 def null(result: TestResult, ax: Axes) -> None:
@@ -41,20 +40,19 @@ def adjusted(result: TestResult, ax: Axes) -> None:
     """One variable against the other, after the confounders are taken out of both."""
     if result.residuals is None or result.explained is None:
         raise ValueError('Only a test with given= has a plot of the kind "adjusted".')
-    (x_name, x), (y_name, y) = result.residuals.items()
+    (x_name, x), (_, y) = result.residuals.items()
     shown = slice(None, None, 1 + len(x) // _MOST_POINTS)
     by_sample = x_name == "sample"
     jitter = np.random.default_rng(0).uniform(-0.2, 0.2, len(x)) * by_sample
     ax.scatter((x + jitter)[shown], y[shown], s=8, color=PLAIN, alpha=0.4, linewidths=0)
-    bins = x if by_sample else pd.qcut(x.rank(method="first"), min(_BINS, len(x)), labels=False)
-    means = result.residuals.groupby(bins.to_numpy()).mean()
-    ax.plot(means[x_name], means[y_name], "o-", color=MARKED, label="means")
+    means = binned_means(x.to_numpy(), y.to_numpy())
+    ax.plot(*means, "o-", color=MARKED, label="means")
     x_label, y_label = (
         f"{name}, less the {share:.0%} that is explained"
         for name, share in result.explained.items()
     )
     ax.set(xlabel="sample" if by_sample else x_label, ylabel=y_label)
     if by_sample:
-        ax.set_xticks(means.index)
+        ax.set_xticks(np.unique(x))
     ax.legend(fontsize="small")
     title(ax, f"After adjustment, p = {result.pvalue:.3g}")

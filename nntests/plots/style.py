@@ -4,10 +4,13 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 
 PLAIN, MARKED, QUIET = "tab:blue", "tab:red", "0.6"
-_LONGEST = 40
+_LONGEST, _BINS = 40, 12
 
 
 def literal(name: Any) -> str:
@@ -31,6 +34,24 @@ def bars(ax: Axes, names: Iterable[Any], values: Sequence[float], marked: Iterab
     ax.barh(places, values, color=[MARKED if mark else PLAIN for mark in marked])
     ax.set_yticks(places, [literal(name) for name in names], fontsize=8 if len(values) < 26 else 6)
     ax.set_ylim(len(values) - 0.4, -0.6)
+
+
+def positions(column: pd.Series, axis: Axis) -> np.ndarray:
+    """Where a column's values lie on an axis, which gets its name and any labels."""
+    axis.set_label_text(literal(column.name))
+    if pd.api.types.is_numeric_dtype(column):
+        return column.to_numpy()
+    codes, categories = pd.factorize(column.astype(str), sort=True)
+    axis.set_ticks(range(len(categories)), [literal(category) for category in categories])
+    return codes + np.random.default_rng(0).uniform(-0.3, 0.3, len(codes))
+
+
+def binned_means(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """The means of x and of y in bins of x with about equal counts. Equal values share a bin."""
+    bins = np.searchsorted(np.quantile(x, np.arange(1, _BINS) / _BINS), x, "right")
+    if len(np.unique(x)) <= _BINS:
+        bins = np.unique(x, return_inverse=True)[1]
+    return pd.DataFrame({"x": x, "y": y}).groupby(bins).mean().to_numpy().T
 
 
 def require(present: Any) -> None:

@@ -88,7 +88,7 @@ class Samples:
     def only(self, rows: np.ndarray, strata: np.ndarray) -> "Samples":
         sizes = tuple(np.bincount(self.labels[rows]).tolist())
         return Samples(
-            self.raw.rows(rows), _varying(self.points, rows), sizes, self.tie_seed, strata
+            self.raw.rows(rows), self.points.varying_rows(rows), sizes, self.tie_seed, strata
         )
 
 
@@ -146,16 +146,8 @@ class Pair:
         return self.raw_x, self.raw_y
 
     def only(self, rows: np.ndarray, strata: np.ndarray) -> "Pair":
-        x, y = _varying(self.x, rows), _varying(self.y, rows)
+        x, y = self.x.varying_rows(rows), self.y.varying_rows(rows)
         return Pair(self.raw_x.rows(rows), self.raw_y.rows(rows), x, y, self.tie_seed, strata)
-
-
-def _varying(points: Points, rows: np.ndarray) -> Points:
-    """Some rows, without the columns that are constant in them."""
-    values = points.values[rows]
-    kept = np.flatnonzero((values != values[0]).any(axis=0))
-    names = tuple(points.names[position] for position in kept)
-    return Points(values[:, kept], points.categorical[kept], names, points.units[kept])
 
 
 def category(codes: np.ndarray) -> Variable:

@@ -51,6 +51,11 @@ def screened(function, frame):
     return np.sort(function(frame, correction=None)["pvalue"])
 
 
+def selected(function, frame, target):
+    result = function(frame, target, alpha=0.9, max_columns=1)
+    return result.steps["information"].sum() if result.n else np.nan
+
+
 def trend(function, frame):
     options = {"measures": ["mi", "dremi"], "fractions": 0.6, "repeats": 1}
     return np.sort(function(frame, [("u", "w")], by="h", **options).strengths, axis=None)
@@ -71,6 +76,8 @@ CASES = {
     "screen": Case(screened, ("uhw",), random=True),
     "entropy": Case(value, ("uvgo",), in_units=True),
     "mutual_information": Case(value, ("ug", "wo")),
+    "association": Case(value, ("ug", "wo")),
+    "select": Case(selected, ("uhv", "w")),
     "uniform_mutual_information": Case(value, ("h", "uw")),
     "capacity": Case(value, ("h", "uw")),
     "binned_mutual_information": Case(value, ("g", "u")),

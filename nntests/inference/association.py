@@ -1,0 +1,164 @@
+"""How strong is the dependence, on a scale from 0 to 1?"""
+
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from ..display import Shown, fields_table
+from ..inputs.checks import check_shares
+from ..inputs.points import Points, locate
+from ..inputs.variables import NanPolicy, Variable, paired
+from ..numerics.features import normal_scores, standardised
+from ..parallel.threads import running
+from ..reduction.conditional import conditional_information, residual_columns
+from ..reduction.scale import as_correlation, information_interval
+from ..resampling.left_out import LeftOut, incomplete
+from ..resampling.result import ConfidenceInterval
+from .missing import propagates
+
+# A link counts as monotone if a trend accounts for this share of its squared size.
+_MONOTONE = 0.55
+
+
+@dataclass(frozen=True, eq=False)
+class Association(Shown):
+    """The size of a dependence.
+
+    Attributes
+    ----------
+    value : float
+        From 0, for independence, to 1. For a normal pair it is the absolute correlation.
+    confidence_interval : ConfidenceInterval
+        Its ends `low` and `high`.
+    sign : int
+        1 if y clearly rises with x and -1 if it falls. It is 0 if the link is not monotone or not
+        clear, and for labels or several columns.
+    mutual_information : float
+        The same size in nats.
+    n : int
+        The rows that were used.
+    left_out : dict
+        How many other rows there were, by the reason for which they were not used.
+    points : DataFrame
+        The two columns that `plot` draws: x and y, their residuals, or their leading summaries.
+
+    Examples
+    --------
+    >>> import numpy as np, nntests as nt
+    >>> x, noise = np.random.default_rng(0).normal(size=(2, 1000))
+    >>> result = nt.association(x, noise - x)
+    >>> round(result.value, 1), result.sign
+    (0.7, -1)
+    """
+
+    value: float
+    confidence_interval: ConfidenceInterval
+    sign: int
+    mutual_information: float
+    n: int
+    left_out: LeftOut = field(default_factory=dict)
+    points: pd.DataFrame = field(repr=False, default_factory=pd.DataFrame)
+
+    def __float__(self) -> float:
+        return self.value
+
+    def _tables(self) -> list[pd.DataFrame]:
+        ends = self.confidence_interval._asdict()
+        return [fields_table(self, "value", "sign", "n").assign(**ends)]
+
+    @classmethod
+    def undefined(cls) -> Self:
+        return cls(np.nan, ConfidenceInterval(np.nan, np.nan), 0, np.nan, 0)
+
+
+@propagates(Association.undefined)
+def association(
+    x: Any,
+    y: Any,
+    *,
+    given: Any = None,
+    confidence_level: float = 0.95,
+    nan_policy: NanPolicy = "raise",
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> Association:
+    """Measure dependence of any shape from 0 to 1, with a confidence interval.
+
+    The value is Linfoot's √(1 - exp(-2I)) for the mutual information I. Where x or y has only a
+    few distinct values, it is divided by the most that those allow, so that 1 can be reached.
+
+    Parameters
+    ----------
+    x, y : array_like or table
+        Two variables of one or more columns, with paired rows.
+    given : array_like or table, optional
+        Confounders to hold fixed. For normal data the value is then the partial correlation.
+    confidence_level : float, default 0.95
+        Of the interval.
+    nan_policy : {"raise", "omit", "propagate"}, default "raise"
+        Whether missing values are an error, are dropped with their rows, or give NaN.
+    n_jobs : int, optional
+        The number of threads; by default all cores.
+    progress : bool, optional
+        Whether to show a bar; by default for long runs in a terminal or notebook.
+
+    Returns
+    -------
+    Association
+        The `value`, its `confidence_interval`, and a `sign` if the link is monotone.
+
+    Examples
+    --------
+    >>> import numpy as np, nntests as nt
+    >>> x, noise = np.random.default_rng(0).normal(size=(2, 1000))
+    >>> result = nt.association(x, x**2 + noise)
+    >>> round(result.value, 1), result.sign
+    (0.7, 0)
+    """
+    check_shares(confidence_level=confidence_level)
+    variables = paired(nan_policy, x=x, y=y, **({} if given is None else {"given": given}))
+    first, second, *rest = (locate(variable, scale=True) for variable in variables)
+    z, size = rest[0] if rest else Points.none(len(first)), len(first)
+    left_out = incomplete(variables[0])
+    if not (first.dimension and second.dimension):
+        return Association(0.0, ConfidenceInterval(0.0, 0.0), 0, 0.0, size, left_out)
+    with running(n_jobs, progress):
+        found = conditional_information(first, second, z)
+        ends = information_interval(found, first, second, z, confidence_level)
+        if z.dimension:
+            points = _frame(residual_columns(first, second, z), "{}, less what is given")
+        elif found.leading and first.dimension + second.dimension > 2:
+            points = _frame(found.leading[:2], "summary of {}")
+        else:
+            points = _own_columns(variables[:2], (first, second))
+    value, low, high = (as_correlation(nats, first, second) for nats in (found.value, *ends))
+    sign = 0
+    if first.dimension == second.dimension == 1 and not (first.categorical | second.categorical)[0]:
+        columns = points.to_numpy().T if z.dimension else np.hstack([first.values, second.values]).T
+        sign = _sign(columns, 1 - np.exp(-2 * found.value), confidence_level)
+    return Association(
+        value, ConfidenceInterval(low, high), sign, found.value, size, left_out, points
+    )
+
+
+def _frame(columns: Any, label: str) -> pd.DataFrame:
+    return pd.DataFrame({label.format(name): c for name, c in zip("xy", columns, strict=True)})
+
+
+def _own_columns(variables: list[Variable], points: tuple[Points, Points]) -> pd.DataFrame:
+    """The first column of each that varies, under its own name if it has one."""
+    names = [
+        p.names[0] if isinstance(p.names[0], str) else n for p, n in zip(points, "xy", strict=True)
+    ]
+    columns = [v.labels(v.names.index(p.names[0])) for v, p in zip(variables, points, strict=True)]
+    return pd.DataFrame(dict(enumerate(columns))).set_axis(names, axis=1)
+
+
+def _sign(columns: np.ndarray, squared_size: float, confidence_level: float) -> int:
+    first, second = standardised(normal_scores(columns))
+    trend = np.mean(first * second)
+    clear = abs(trend) * np.sqrt(len(first)) > stats.norm.ppf((1 + confidence_level) / 2)
+    return int(np.sign(trend)) * bool(clear and trend**2 >= _MONOTONE * squared_size)

@@ -1,0 +1,1 @@
+"""The default estimates: find the few summaries that carry the information, and measure those."""

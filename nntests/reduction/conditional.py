@@ -1,0 +1,146 @@
+"""Conditional information, after the confounders are taken out by regression.
+
+At each value of z, a residual is a one-to-one function of its column, so no information is lost.
+A column with ties is kept as it is, and its fitted mean stands in for z.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..conditioning.learning.covariates import Covariates
+from ..conditioning.learning.selection import fit
+from ..conditioning.residuals import is_tied, location_and_scale
+from ..estimators.entropy import Joined, is_small_table
+from ..inputs.points import Points
+from ..inputs.variables import Variable
+from ..numerics import features
+from ..numerics.features import standardised
+from ..parallel.threads import run_tasks, serial_blas
+from .bounds import as_points, ksg, raised, scrambled_rows, smooth_k
+from .information import Information, counted, information, without_copies
+
+# More rows would add less than 0.005 nats of precision, and take minutes.
+MOST_FITTED_ROWS = 50_000
+_MOST_MEANS, _MOST_LEVELS = 3, 8
+_MOST_JOINT_COLUMNS = 4
+
+
+class _Adjusted(NamedTuple):
+    """`points` has residuals for continuous columns. The rest is for the columns with ties."""
+
+    points: Points
+    residuals: np.ndarray
+    means: np.ndarray
+
+
+def conditional_information(x: Points, y: Points, given: Points) -> Information:
+    if not given.dimension:
+        return information(x, y)
+    if not (x.dimension and y.dimension):
+        return Information(0.0, 0.0)
+    joined = Joined.of(x, y, given)
+    if is_small_table(joined.values, joined.tied):
+        return counted(joined)
+    rows = scrambled_rows(joined.values, MOST_FITTED_ROWS)
+    x, y, given = (points.rows(rows) for points in without_copies(joined, x, y, given))
+    with serial_blas:
+        try:
+            z = Covariates(Variable(given.values, given.categorical, given.names, False))
+        except ValueError:  # Too few rows for a regression
+            return Information(raised(0, [ksg(x, y, given)]), 0.0)
+        first, second = sorted((_adjust(x, z), _adjust(y, z)), key=lambda side: len(side.means))
+        if not (first.residuals.any() and second.residuals.any()):
+            return Information(0.0, 0.0)
+        found = _both_tied(first, second) if len(first.means) else _one_continuous(first, second)
+        pair = _closest(first.residuals, second.residuals)
+        return found._replace(value=_with_modifier(found.value, first, second, pair, z))
+
+
+def residual_columns(x: Points, y: Points, given: Points) -> tuple[np.ndarray, np.ndarray]:
+    """What the confounders leave of the two columns, one from each side, that correlate most."""
+    rows = scrambled_rows(np.hstack([x.values, y.values, given.values]), MOST_FITTED_ROWS)
+    with serial_blas:
+        z = Covariates(Variable(given.values[rows], given.categorical, given.names, False))
+        return _closest(*(_adjust(points.rows(rows), z).residuals for points in (x, y)))
+
+
+def _adjust(points: Points, z: Covariates) -> _Adjusted:
+    def one(place: int) -> tuple[np.ndarray, list[np.ndarray], list[np.ndarray]]:
+        column = points.values[:, place]
+        if not (points.categorical[place] or is_tied(column)):
+            mean, spread = location_and_scale(column, z)
+            return mean.residuals / spread, [mean.residuals / spread], []
+        targets = (
+            features.indicators(column)[:_MOST_LEVELS] if points.categorical[place] else [column]
+        )
+        scores = standardised(features.normal_scores(np.array(targets)))
+        residuals = [fit(z, z.linear, target).residuals for target in scores]
+        return column, residuals, list(scores - residuals)
+
+    values, residuals, means = zip(
+        *run_tasks(one, range(points.dimension), "regressions", False), strict=True
+    )
+    stacked = np.reshape([mean for part in means for mean in part], (-1, len(points)))
+    return _Adjusted(replace(points, values=np.transpose(values)), np.vstack(residuals), stacked)
+
+
+def _summaries(means: np.ndarray) -> Points:
+    """Fitted means in few columns, on which tied rows stay tied."""
+    leading = features.principal_components(means, _MOST_MEANS) if means.any() else means[:0]
+    leading *= np.where(np.mean(leading**3, axis=1, keepdims=True) < 0, -1, 1)
+    return as_points(features.normal_scores(leading.round(7)))
+
+
+def _beside(first: Points, second: Points) -> Points:
+    return Points(
+        np.hstack([first.values, second.values]),
+        np.append(first.categorical, second.categorical),
+        first.names + second.names,
+        np.append(first.units, second.units),
+    )
+
+
+def _one_continuous(continuous: _Adjusted, other: _Adjusted) -> Information:
+    """The chain rule: I(r; y | z) = I(r; y, z) - I(r; z), for the continuous side's residual r."""
+    means = _summaries(other.means.copy())
+    found = information(continuous.points, _beside(other.points, means))
+    known = information(continuous.points, means).value
+    return Information(max(found.value - known, 0), max(found.smooth - known, 0))
+
+
+def _both_tied(x: _Adjusted, y: _Adjusted) -> Information:
+    size = len(x.points)
+    squares = (x.residuals @ y.residuals.T) ** 2 / (x.residuals**2 @ y.residuals.T**2 + 1e-30)
+    # A weak link's likelihood ratio is half its squared z-score, here less what a search finds.
+    smooth = max(squares.max() - 1 - 2 * np.log(squares.size), 0) / (2 * size)
+    means = _summaries(np.vstack([x.means, y.means]))
+    wide = x.points.dimension + y.points.dimension > _MOST_JOINT_COLUMNS
+    candidates = [ksg(x.points, y.points, means, 4 if wide else smooth_k(size))]
+    return Information(raised(smooth, candidates), smooth)
+
+
+def _closest(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    closeness = np.abs(standardised(x) @ standardised(y).T)
+    first, second = np.unravel_index(closeness.argmax(), closeness.shape)
+    return x[first], y[second]
+
+
+def _with_modifier(
+    value: float, x: _Adjusted, y: _Adjusted, pair: tuple[np.ndarray, np.ndarray], z: Covariates
+) -> float:
+    """Allow for a link whose strength changes with z, and may cancel overall."""
+    if len(x.means) or len(y.means):
+        return value
+    scores = features.normal_scores(np.array(pair))
+    products = standardised(np.clip(scores[0] * scores[1], -4, 4))
+    found = fit(z, z.linear, products, caution=1.4)
+    strength = products - found.residuals
+    if strength @ strength < 2 * found.basis.rank + 12:
+        return value
+    first, second = as_points(scores[:1]), as_points(scores[1:])
+    estimate = ksg(first, second, _summaries(strength[None]), smooth_k(len(strength)))
+    return raised(
+        value, [estimate._replace(value=estimate.value - found.basis.rank / (2 * len(strength)))]
+    )

@@ -1,0 +1,145 @@
+"""Divergence, as the mean log density ratio of a classifier, or by neighbours or counts if larger.
+
+A logistic regression of the samples' labels gives each row a score. The divergence of the scores is
+a lower bound, and a close one if the score is the true log ratio.
+"""
+
+import numpy as np
+from scipy import stats
+from scipy.special import digamma, expit, log_expit
+
+from ..conditioning.learning.axes import winsorised
+from ..estimators.divergence import divergence as neighbour_divergence
+from ..estimators.entropy import is_small_table
+from ..inputs.points import Points
+from ..inputs.ties import most_cells, row_codes, rows_without_copies, tied_columns
+from ..numerics.features import standardised
+from ..parallel.threads import serial_blas
+from .bounds import Noisy, raised
+from .expansion import Expansion, related_columns
+
+_FEWEST_ROWS = 10
+_MOST_NEIGHBOUR_COLUMNS = 3
+_RIDGE, _CALIBRATION_RIDGE, _MOST_STEPS = 2.0, 0.05, 25
+_CLEAR = 2.0  # The least deviance that the scores must explain
+_KNOTS = (0.1, 0.25, 0.4, 0.5, 0.6, 0.75, 0.9)
+
+
+def divergence(pooled: Points, sizes: tuple[int, ...]) -> float:
+    small = min(sizes) < _FEWEST_ROWS or not pooled.dimension
+    if small or is_small_table(pooled.values, tied_columns(pooled.values)):
+        return max(neighbour_divergence(pooled, sizes, None), 0)
+    parts = [np.arange(sizes[0]), np.arange(sizes[0], len(pooled))]
+    # A classifier would learn a record that was entered several times by heart.
+    parts = [rows[rows_without_copies(pooled.values[rows], pooled.categorical)] for rows in parts]
+    pooled, sizes = pooled.rows(np.concatenate(parts)), tuple(map(len, parts))
+    in_x = np.arange(len(pooled)) < sizes[0]
+    with serial_blas:
+        whole = Expansion(pooled, min(sizes))
+        labels = Expansion(Points(1.0 * in_x[:, None], np.array([True]), ("",), np.ones(1)))
+        related = related_columns(whole, labels)[0]
+        expansions = [whole]
+        if related.any() and not related.all():
+            expansions.append(Expansion(pooled.columns(related), min(sizes)))
+        numbers = [winsorised(column) for column in pooled.values.T[~pooled.categorical]]
+        lean = [
+            *(numbers if len(numbers) <= whole.most else whole.lines),
+            *whole.indicators[: whole.most],
+        ]
+        designs = [np.reshape(lean, (-1, len(in_x))), *(side.rich() for side in expansions)]
+        scores = [_left_out_scores(design, in_x) for design in designs]
+        best = _mean_log_ratio(max(scores, key=lambda s: _log_likelihood(s, in_x)), in_x)
+    categories = pooled.values[:, pooled.categorical]
+    tables = [*categories.T, row_codes(categories)] if categories.size else []
+    candidates = [_by_counts(codes, in_x) for codes in tables]
+    return raised(
+        best, candidates + [c for v in expansions if (c := _by_neighbours(v.points, sizes))]
+    )
+
+
+def _logistic(
+    design: np.ndarray, in_x: np.ndarray, ridge: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Newton's method. Gives the design with its constant, the coefficients and the Hessian."""
+    design = np.vstack([np.ones(len(in_x)), design])
+    penalty, weights = np.append(0, np.full(len(design) - 1, ridge)), np.zeros(len(design))
+    weights[0] = np.log(in_x.mean() / (1 - in_x.mean()))
+
+    def objective(trial: np.ndarray) -> float:
+        return _log_likelihood(trial @ design, in_x) - penalty @ trial**2 / 2
+
+    for _ in range(_MOST_STEPS):
+        chances = expit(weights @ design)
+        scaled = design * np.sqrt(chances * (1 - chances) + 1e-12)
+        hessian, gradient = (
+            scaled @ scaled.T + np.diag(penalty),
+            design @ (in_x - chances) - penalty * weights,
+        )
+        step, before = np.linalg.solve(hessian, gradient), objective(weights)
+        if step @ gradient < 1e-8:
+            break
+        while objective(weights + step) < before and np.abs(step).max() > 1e-9:
+            step /= 2
+        weights += step
+    return design, weights, hessian
+
+
+def _log_likelihood(scores: np.ndarray, in_x: np.ndarray) -> float:
+    return float(log_expit(np.where(in_x, scores, -scores)).sum())
+
+
+def _left_out_scores(functions: np.ndarray, in_x: np.ndarray) -> np.ndarray:
+    """Each row's log odds from a fit without that row, to first order."""
+    design, weights, hessian = _logistic(functions, in_x, _RIDGE)
+    scores = weights @ design
+    chances, reach = expit(scores), np.einsum("ki,ki->i", np.linalg.inv(hessian) @ design, design)
+    return scores - reach * (in_x - chances) / np.maximum(1 - reach * chances * (1 - chances), 0.05)
+
+
+def _mean_log_ratio(scores: np.ndarray, in_x: np.ndarray) -> float:
+    """Over x's rows, with the scores calibrated by a constant, a line or a rising broken line."""
+    line, price = standardised(scores), np.log(len(scores))
+    knots = np.array([-np.inf, *np.unique(np.quantile(line, _KNOTS)), np.inf])
+    pieces = np.clip(line, knots[:-1, None], knots[1:, None])
+    constant, straight, broken = (_rising(part, in_x) for part in (pieces[:0], line[None], pieces))
+    deviances = [-2 * _log_likelihood(odds, in_x) for odds in (constant, straight, broken)]
+    best = np.argmin(np.add(deviances, [0, _CLEAR, _CLEAR + 2 * price]))
+    return float(np.mean(((constant, straight, broken)[best] - constant)[in_x]))
+
+
+def _rising(functions: np.ndarray, in_x: np.ndarray) -> np.ndarray:
+    """Log odds with no falling part. Leaving a row out tilts its score against its own label."""
+    design, weights, _ = _logistic(functions, in_x, _CALIBRATION_RIDGE)
+    rises = weights[1:] > 0
+    return weights @ design if rises.all() else _rising(functions[rises], in_x)
+
+
+def _by_counts(column: np.ndarray, in_x: np.ndarray) -> Noisy:
+    """The mean of ψ(a) - ψ(b + 1) over x's rows, whose level has a rows in x and b in y.
+
+    Each term is taken less its mean under random labels, so rare levels add nothing by chance.
+    """
+    codes = np.unique(column, return_inverse=True)[1]
+    totals, own = np.bincount(codes), np.bincount(codes, in_x)
+    by_chance = np.zeros(totals.max() + 1)
+    for total in np.unique(totals):
+        others = np.arange(total)
+        chances = (
+            stats.hypergeom.pmf(others, len(codes) - 1, in_x.sum() - 1, total - 1)
+            if total < 500
+            else stats.binom.pmf(others, total - 1, in_x.mean())
+        )
+        by_chance[total] = chances @ (digamma(others + 1) - digamma(total - others))
+    terms = (digamma(np.maximum(own, 1)) - digamma(totals - own + 1) - by_chance[totals]) * own
+    spread = np.sqrt(np.sum((terms - own * terms.sum() / own.sum()) ** 2 / np.maximum(own, 1)))
+    return Noisy(terms.sum() / own.sum(), (np.sqrt(2) * spread + 1) / own.sum())
+
+
+def _by_neighbours(points: Points, sizes: tuple[int, ...]) -> Noisy | None:
+    """Only where it can be trusted: in few columns, and with many rows in each category."""
+    cells = row_codes(points.values[:, points.categorical]).max() + 1
+    if np.sum(~points.categorical) > _MOST_NEIGHBOUR_COLUMNS or cells > most_cells(min(sizes)) / 4:
+        return None
+    return Noisy(
+        neighbour_divergence(points, sizes, None), 0.7 * np.sqrt(1 / sizes[0] + 1 / sizes[1])
+    )

@@ -1,0 +1,148 @@
+"""Mutual information, as the best of several estimates on the data and on its summaries."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+
+from ..estimators.entropy import Joined, is_small_table
+from ..inputs.points import Points
+from ..inputs.ties import row_codes, tied_columns
+from ..numerics.features import normal_scores
+from ..parallel.threads import serial_blas
+from .bounds import KSG_NOISE, Noisy, between, ksg, normal_bound, raised, scrambled_rows
+from .canonical import CanonicalPair, canonical_pairs
+from .expansion import Expansion, related_columns
+
+_FEWEST_ROWS = 20
+_MOST_PAIRS, _MOST_MISSES = 32, 2
+_JOINT_SUMMARIES, _EARLIER_SUMMARIES = 2, 3
+# In more columns than this, neighbours are slow to find, and more rows add little.
+_FEW_COLUMNS, _MOST_WIDE_ROWS = 6, 4000
+
+
+class Information(NamedTuple):
+    """A `value` in nats, its `smooth` part, and the summaries that show most of it, if any.
+
+    The smooth part comes from correlations, which are far less noisy than neighbour estimates.
+    """
+
+    value: float
+    smooth: float
+    leading: CanonicalPair | None = None
+
+
+def without_copies(joined: Joined, *variables: Points) -> list[Points]:
+    return [
+        replace(v, values=joined.values[:, joined.columns_of(i)]) for i, v in enumerate(variables)
+    ]
+
+
+def counted(joined: Joined) -> Information:
+    """For a small table of x, y and perhaps z, with Miller and Madow's correction."""
+    margins = [
+        row_codes(joined.values[:, joined.columns_of(*m)])
+        for m in ((0, 2), (1, 2), (0, 1, 2), (2,))
+    ]
+    signs, size = np.array([1, 1, -1, -1]), len(joined.values)
+    plain = signs @ [stats.entropy(np.bincount(codes)) for codes in margins]
+    freedom = max(-signs @ [codes.max() + 1 for codes in margins], 0)
+    value = max(plain - freedom / (2 * size), 0)
+    return Information(float(value), float(max(value - np.sqrt(2 * max(freedom - 1, 0)) / size, 0)))
+
+
+def quick_information(x: Points, y: Points, estimate: float) -> float:
+    """For one column each, from their KSG `estimate` and their correlation, with no search."""
+    values = np.hstack([x.values, y.values])
+    categorical, tied = np.append(x.categorical, y.categorical), tied_columns(values)
+    if is_small_table(values, tied):
+        return counted(Joined(values, categorical, tied, np.arange(2))).value
+    smooth = 0 if categorical.any() else max(normal_bound(*values.T) - 0.5 / len(x), 0)
+    return raised(smooth, [Noisy(estimate, KSG_NOISE / np.sqrt(4 * len(x)))])
+
+
+def information(x: Points, y: Points) -> Information:
+    if not (x.dimension and y.dimension):
+        return Information(0.0, 0.0)
+    joined = Joined.of(x, y)
+    if is_small_table(joined.values, joined.tied):
+        return counted(joined)
+    x, y = without_copies(joined, x, y)
+    if len(x) < _FEWEST_ROWS:
+        return Information(max(ksg(x, y).value, 0), 0.0)
+    with serial_blas:
+        sides = Expansion(x), Expansion(y)
+        candidates = [_on_data(x, y)]
+        fits = [_on_summaries(*sides, candidates, rich=True)]
+        if x.dimension + y.dimension == 2 and not joined.categorical.any():
+            linear = max(normal_bound(x.values[:, 0], y.values[:, 0]) - 0.5 / len(x), 0)
+            fits.append(Information(linear, linear))
+        else:
+            fits.append(_on_summaries(*sides, candidates, rich=False))
+            related = related_columns(*sides)
+            if all(map(np.any, related)):
+                x, y = x.columns(related[0]), y.columns(related[1])
+                candidates.append(_on_data(_scored(x), _scored(y)))
+                if not all(map(np.all, related)):
+                    fits.append(_on_summaries(Expansion(x), Expansion(y), candidates, rich=True))
+    best = max(fits, key=lambda fit: fit.value)
+    leading = best.leading or fits[0].leading
+    return Information(raised(best.value, candidates), max(fit.smooth for fit in fits), leading)
+
+
+def _on_data(x: Points, y: Points) -> Noisy:
+    if x.dimension + y.dimension > _FEW_COLUMNS:
+        rows = scrambled_rows(np.hstack([x.values, y.values]), _MOST_WIDE_ROWS)
+        x, y = x.varying_rows(rows), y.varying_rows(rows)
+    return ksg(x, y)
+
+
+def _scored(points: Points) -> Points:
+    values, numeric = points.values.copy(), ~points.categorical
+    values[:, numeric] = normal_scores(values.T[numeric]).T
+    return replace(points, values=values)
+
+
+def _on_summaries(x: Expansion, y: Expansion, candidates: list[Noisy], rich: bool) -> Information:
+    """The sum over canonical pairs. An estimate on the first few at once joins the `candidates`."""
+    functions = [side.rich() if rich else side.lines for side in (x, y)]
+    widths = min(len(x.lines), _MOST_PAIRS), min(len(y.lines), _MOST_PAIRS)
+    if not min(widths):
+        return Information(0.0, 0.0)
+    # A narrow side is kept whole, and may depend on several summaries of the other.
+    most = max(min(widths), _JOINT_SUMMARIES)
+    limits = min(widths[0], most), min(widths[1], most)
+    pairs: list[CanonicalPair] = []
+    useful: list[CanonicalPair] = []
+    total = np.zeros(2)
+    for pair in canonical_pairs(functions[0], functions[1], limits):
+        pairs.append(pair)
+        if len(pairs) <= min(widths) and (gain := _gain(pair, useful))[0] > 0:
+            useful.append(pair)
+            total += gain.clip(min=0)
+        if len(pairs) - len(useful) >= _MOST_MISSES:
+            break
+    if pairs and max(widths) > 1 and (len(pairs) > 1 or min(widths) == _JOINT_SUMMARIES):
+        leading = pairs[:_JOINT_SUMMARIES]
+        first, second = (
+            side.lines if len(side.lines) <= _JOINT_SUMMARIES else np.array([p[i] for p in leading])
+            for i, side in enumerate((x, y))
+        )
+        value, error = between(first, second)
+        candidates.append(Noisy(value - sum(pair.optimism for pair in leading), error))
+    return Information(float(total[0]), float(total[1]), next(iter(pairs), None))
+
+
+def _gain(pair: CanonicalPair, earlier: list[CanonicalPair]) -> np.ndarray:
+    """A pair's information and its smooth part, less what it shares with the earlier pairs."""
+    smooth = normal_bound(pair.x, pair.y)
+    own = np.array([raised(smooth, [between(pair.x, pair.y)]), smooth]) - pair.optimism
+    if not earlier:
+        return own
+    summaries = pair.x, pair.y
+    shared = [
+        raised(0, [between(np.array([p[i] for p in earlier[:_EARLIER_SUMMARIES]]), summaries[i])])
+        for i in (0, 1)
+    ]
+    return own - min(shared)
