@@ -1,6 +1,8 @@
 """Errors of uniform MI and capacity beside the binned baselines, and their cost.
 
-python benchmarks/strength.py [RUNS [PART ...]]    # parts: errors, axioms, intervals, time
+python benchmarks/strength.py [RUNS [PART ...]]
+
+The parts are errors, axioms, intervals, hinge_intervals and time.
 """
 
 import sys
@@ -118,19 +120,26 @@ def axioms(runs):
     return pd.DataFrame(rows)
 
 
-def interval(measure, draw, rng):
-    return measure(*draw(1000, rng), confidence_level=0.95).confidence_interval
+def interval(measure, draw, n, rng):
+    return measure(*draw(n, rng), confidence_level=0.95).confidence_interval
+
+
+def coverage(runs, cases, sizes):
+    rows = {}
+    for name, draw, (label, measure, _), truth in (CASES[i] for i in cases):
+        for n in sizes:
+            low, high = repeat(partial(interval, measure, draw, n), runs).T
+            covers = np.mean((low < truth) & (truth < high))
+            rows[name, label, n] = {"covers": covers, "width": np.mean(high - low)}
+    return pd.DataFrame(rows).T
 
 
 def intervals(runs):
-    rows = {}
-    for name, draw, (label, measure, _), truth in (CASES[i] for i in (0, 3, 6, 7, 8, 9)):
-        low, high = repeat(partial(interval, measure, draw), runs).T
-        rows[name, label] = {
-            "covers": np.mean((low < truth) & (truth < high)),
-            "width": np.mean(high - low),
-        }
-    return pd.DataFrame(rows).T
+    return coverage(runs, (0, 3, 6, 7, 8, 9), [1000])
+
+
+def hinge_intervals(runs):
+    return coverage(runs, [7], [200, 2000])
 
 
 def time(_):
@@ -152,7 +161,7 @@ def time(_):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (errors, axioms, intervals, time)}
+    parts = {part.__name__: part for part in (errors, axioms, intervals, hinge_intervals, time)}
     for part in sys.argv[2:] or parts:
         print(
             parts[part](int(sys.argv[1]) if sys.argv[1:] else 50).round(3).to_string(), flush=True

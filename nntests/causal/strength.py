@@ -25,6 +25,8 @@ from ..statistics.strength import Capacity, UniformMI
 _HALF_SAMPLES = 12
 # For a bias that falls as the root of n.
 _DRIFTS_TO_COME = 1 / (np.sqrt(2) - 1)
+# Choosing the weights adds this much noise, and misses this share over the root of their rows.
+_WEIGHT_NOISE, _MISSED = 1.4, 1.75
 
 Measure = Callable[[Link, np.ndarray], tuple[float, np.ndarray]]
 
@@ -226,7 +228,7 @@ def capacity(
         return link.capacity(Inputs.of(link.points, link.codes, max_variance, weight_grid))
 
     with running(n_jobs, progress):
-        return _estimate(measure, cause, effect, k, discrete, confidence_level)
+        return _estimate(measure, cause, effect, k, discrete, confidence_level, optimised=True)
 
 
 def _estimate(
@@ -236,6 +238,7 @@ def _estimate(
     k: K | None,
     discrete: bool | None,
     confidence_level: float | None,
+    optimised: bool = False,
 ) -> Strength:
     if confidence_level is not None:
         check_shares(confidence_level=confidence_level)
@@ -266,7 +269,17 @@ def _estimate(
     reach = float(error * stats.t.ppf((1 + confidence_level) / 2, _HALF_SAMPLES))
     # The drift from half the rows to all of them shows the bias that is left, and its sign.
     drift = float(_DRIFTS_TO_COME * (value - np.mean([first, second])))
-    interval = ConfidenceInterval(value + min(drift, 0) - reach, value + max(drift, 0) + reach)
+    missed = 0.0
+    if optimised:
+        # The best inputs may lie where x has few rows, and no half of them can show what is missed.
+        effective_rows = np.sum(weights) ** 2 / np.sum(weights**2)
+        reach, missed = (
+            reach * _WEIGHT_NOISE,
+            float(_MISSED * max(value, 0) / np.sqrt(effective_rows)),
+        )
+    interval = ConfidenceInterval(
+        value + min(drift, 0) - reach, value + max(drift, 0) + reach + missed
+    )
     return Strength(value, weights, interval, x.frame())
 
 

@@ -7,11 +7,12 @@ import numpy as np
 
 from ..conditioning.learning.axes import Axis
 from ..conditioning.learning.basis import Basis
-from ..numerics.features import standardised
+from ..numerics.features import normal_scores, standardised
 
 _REMOVED_DEGREE = 6
+_REFITS = 2
 # In standard errors past the largest correlation that noise gives; it is seldom passed by chance.
-_MARGIN = 0.6
+_MARGIN = 0.8
 
 
 class CanonicalPair(NamedTuple):
@@ -41,6 +42,16 @@ def canonical_pairs(x: np.ndarray, y: np.ndarray, most: tuple[int, int]) -> Iter
             return
         weights = left[:, 0] @ first, right[0] @ second
         summaries = [side.summary(w) for side, w in zip(sides, weights, strict=True)]
+        # The best correlation may rest on a few far rows; information lies among all of them.
+        for _ in range(_REFITS):
+            targets = normal_scores(np.array(summaries))[::-1]
+            summaries = [
+                side.summary(axes @ (side.functions @ target) @ axes)
+                for side, axes, target in zip(sides, (first, second), targets, strict=True)
+            ]
+        in_ranks = abs(np.corrcoef(normal_scores(np.array(summaries)))[0, 1])
+        if in_ranks <= noise_edge(len(first), len(second), size):
+            return
         yield CanonicalPair(summaries[0], summaries[1], optimism)
         for place, side in enumerate(sides):
             if count < most[place]:

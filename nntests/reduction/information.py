@@ -95,7 +95,13 @@ def _on_data(x: Points, y: Points) -> Noisy:
     if x.dimension + y.dimension > _FEW_COLUMNS:
         rows = scrambled_rows(np.hstack([x.values, y.values]), _MOST_WIDE_ROWS)
         x, y = x.varying_rows(rows), y.varying_rows(rows)
-    return ksg(x, y)
+    found, values = ksg(x, y), np.hstack([x.values, y.values])
+    if values.shape[1] <= 2 or found.value < found.error or not tied_columns(values).any():
+        return found
+    # Ties in several columns give KSG a bias of its own, which rows paired at random also show.
+    rows = scrambled_rows(values, len(values) - 1)
+    unrelated = ksg(x.rows(rows), y.rows(np.roll(rows, len(rows) // 2))).value
+    return Noisy(found.value - max(unrelated, 0), found.error * np.sqrt(2))
 
 
 def _scored(points: Points) -> Points:

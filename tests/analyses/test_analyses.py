@@ -46,7 +46,9 @@ def found(result):
 def test_a_screen_finds_the_related_pairs_of_mixed_columns(table):
     result = nt.screen(table, rng=0)
     assert found(result) == set(map(frozenset, [("z", "u"), ("z", "kind"), ("u", "kind")]))
-    assert result["mutual_information"][0] == pytest.approx(nt.mutual_information(table.z, table.u))
+    assert result["mutual_information"][0] == pytest.approx(
+        nt.mutual_information(table.z, table.u, k=4)
+    )
     pd.testing.assert_frame_equal(result, nt.screen(table, rng=0, n_jobs=1))
 
 

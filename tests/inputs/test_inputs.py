@@ -220,7 +220,7 @@ def test_unusable_data_gets_a_message_with_the_cause(x, message):
         (lambda x: nt.KL(k=[2, 0]), "k must be"),
         (lambda x: nt.MMD(bandwidth=0), "bandwidth must be"),
         (lambda x: nt.HSIC(kernel="rbf"), "kernel must be"),
-        (lambda x: nt.mutual_information(x, x, estimator="kde"), "estimator must be"),
+        (lambda x: nt.mutual_information(x, x, estimator="kde"), "no estimator 'kde'"),
         (lambda x: nt.mutual_information(x, x[:5]), "x has 10 rows but y has 5"),
         (lambda x: nt.two_sample_test(x, np.c_[x, x]), "x has 1 columns but y has 2"),
         (lambda x: nt.two_sample_test(x, ["a", "b"]), "x holds numbers but y holds categories"),

@@ -94,7 +94,7 @@ def test_small_tables_are_counted_as_the_estimates_count_them(rng):
     x, y = rng.choice(list("abc"), (2, 200))
     for statistic in ("mi", "ksg"):
         found = nt.independence_test(x, y, statistic=statistic).statistic
-        assert found == pytest.approx(nt.mutual_information(x, y))
+        assert found == pytest.approx(nt.mutual_information(x, y, estimator="ksg"))
     found = nt.two_sample_test(x, y[:90], statistic="kl").statistic
     assert found == pytest.approx(nt.kl_divergence(x, y[:90]) + nt.kl_divergence(y[:90], x))
 
