@@ -129,14 +129,16 @@ def association(
         found = conditional_information(first, second, z)
         ends = information_interval(found, first, second, z, confidence_level)
         if z.dimension:
-            points = _frame(residual_columns(first, second, z), "{}, less what is given")
+            residuals = residual_columns(first, second, z)
+            points = _frame(residuals, "{}, less what is given") if residuals else pd.DataFrame()
         elif found.leading and first.dimension + second.dimension > 2:
             points = _frame(found.leading[:2], "summary of {}")
         else:
             points = _own_columns(variables[:2], (first, second))
     value, low, high = (as_correlation(nats, first, second) for nats in (found.value, *ends))
     sign = 0
-    if first.dimension == second.dimension == 1 and not (first.categorical | second.categorical)[0]:
+    ordered = not (first.categorical.any() or second.categorical.any())
+    if first.dimension == second.dimension == 1 and ordered and len(points):
         columns = points.to_numpy().T if z.dimension else np.hstack([first.values, second.values]).T
         sign = _sign(columns, 1 - np.exp(-2 * found.value), confidence_level)
     return Association(

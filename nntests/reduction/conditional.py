@@ -46,9 +46,7 @@ def conditional_information(x: Points, y: Points, given: Points) -> Information:
     rows = scrambled_rows(joined.values, MOST_FITTED_ROWS)
     x, y, given = (points.rows(rows) for points in without_copies(joined, x, y, given))
     with serial_blas:
-        try:
-            z = Covariates(Variable(given.values, given.categorical, given.names, False))
-        except ValueError:  # Too few rows for a regression
+        if (z := _covariates(given)) is None:
             return Information(raised(0, [ksg(x, y, given)]), 0.0)
         first, second = sorted((_adjust(x, z), _adjust(y, z)), key=lambda side: len(side.means))
         if not (first.residuals.any() and second.residuals.any()):
@@ -58,12 +56,21 @@ def conditional_information(x: Points, y: Points, given: Points) -> Information:
         return found._replace(value=_with_modifier(found.value, first, second, pair, z))
 
 
-def residual_columns(x: Points, y: Points, given: Points) -> tuple[np.ndarray, np.ndarray]:
+def residual_columns(x: Points, y: Points, given: Points) -> tuple[np.ndarray, np.ndarray] | None:
     """What the confounders leave of the two columns, one from each side, that correlate most."""
     rows = scrambled_rows(np.hstack([x.values, y.values, given.values]), MOST_FITTED_ROWS)
     with serial_blas:
-        z = Covariates(Variable(given.values[rows], given.categorical, given.names, False))
+        if (z := _covariates(given.rows(rows))) is None:
+            return None
         return _closest(*(_adjust(points.rows(rows), z).residuals for points in (x, y)))
+
+
+def _covariates(given: Points) -> Covariates | None:
+    """None if there are too few rows for a regression."""
+    try:
+        return Covariates(Variable(given.values, given.categorical, given.names, False))
+    except ValueError:
+        return None
 
 
 def _adjust(points: Points, z: Covariates) -> _Adjusted:

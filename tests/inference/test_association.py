@@ -60,3 +60,9 @@ def test_the_plot_shows_the_rows(rng):
     nt.association({"dose": x}, y).plot(ax)
     assert np.allclose(ax.collections[0].get_offsets(), np.c_[x, y])
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("dose", "y")
+
+
+def test_confounders_too_many_to_fit_give_a_size_but_no_sign(rng):
+    x, y = normal_pair(rng, 0.9, 30)
+    result = nt.association(x, y, given=rng.normal(size=(30, 12)))
+    assert (0 <= result.value <= 1, result.sign) == (True, 0)

@@ -88,7 +88,7 @@ def _check_terms(rows: int, numbers: int, levels: list[int]) -> None:
     terms = numbers + sum(levels) - len(levels)
     # A mean for each level of one category is exact however few rows the level has.
     means = max(levels, default=1)
-    if rows - means + 1 < _ROWS_PER_TERM * (terms - means + 2):
+    if terms and rows - means + 1 < _ROWS_PER_TERM * (terms - means + 2):
         raise ValueError(
             f"given has too many columns and categories ({terms}) to adjust for with {rows} rows; "
             "give fewer, or more rows."
