@@ -18,8 +18,8 @@ from .expansion import Expansion, related_columns
 _FEWEST_ROWS = 20
 _MOST_PAIRS, _MOST_MISSES = 32, 2
 _JOINT_SUMMARIES, _EARLIER_SUMMARIES = 2, 3
-# In more columns than this, neighbours are slow to find, and more rows add little.
-_FEW_COLUMNS, _MOST_WIDE_ROWS = 6, 4000
+# From so many columns on, neighbours are slow to find, and more rows than these add little.
+_MOST_ROWS = {7: 4000, 4: 20_000}
 
 
 class Information(NamedTuple):
@@ -92,8 +92,8 @@ def information(x: Points, y: Points) -> Information:
 
 
 def _on_data(x: Points, y: Points) -> Noisy:
-    if x.dimension + y.dimension > _FEW_COLUMNS:
-        rows = scrambled_rows(np.hstack([x.values, y.values]), _MOST_WIDE_ROWS)
+    if limits := [most for width, most in _MOST_ROWS.items() if x.dimension + y.dimension >= width]:
+        rows = scrambled_rows(np.hstack([x.values, y.values]), min(limits))
         x, y = x.varying_rows(rows), y.varying_rows(rows)
     found, values = ksg(x, y), np.hstack([x.values, y.values])
     if values.shape[1] <= 2 or found.value < found.error or not tied_columns(values).any():
