@@ -25,6 +25,13 @@ def residuals_within(variable: Variable, strata: np.ndarray) -> np.ndarray:
     return Basis.of_groups(strata).residuals(np.array([*map(winsorised, columns_of(variable))]))
 
 
+def closest_pair(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The row of x and the row of y that correlate most."""
+    closeness = np.abs(standardised(x) @ standardised(y).T)
+    first, second = np.unravel_index(closeness.argmax(), closeness.shape)
+    return x[first], y[second]
+
+
 def summarised(
     result: TestResult,
     x: np.ndarray,
@@ -33,12 +40,10 @@ def summarised(
     names: Sequence[str] = ("x", "y"),
 ) -> TestResult:
     """Add the shares that are `explained`, and the closest pair among residuals of x and of y."""
-    closeness = np.abs(standardised(x) @ standardised(y).T)
-    first, second = np.unravel_index(closeness.argmax(), closeness.shape)
     return replace(
         result,
         explained=dict(zip(names, map(float, explained), strict=True)),
-        residuals=pd.DataFrame({names[0]: x[first], names[1]: y[second]}),
+        residuals=pd.DataFrame(dict(zip(names, closest_pair(x, y), strict=True))),
     )
 
 

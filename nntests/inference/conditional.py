@@ -85,7 +85,7 @@ class Conditional:
         first, second = (y, x) if swap else (x, y)
         strata = discrete_strata(given, rows.strata)
         if strata is None or rows.related is not None:
-            fitted = self._regression(first, second, given, rows)
+            fitted = self._regression(first, second, given, strata, rows)
             outcome = self._by_regression(fitted, "conditional independence", self._sign)
         else:
             outcome = _within(
@@ -113,7 +113,7 @@ class Conditional:
         pooled, given, sample = pooled.rows(rows.kept), given.rows(rows.kept), category(labels)
         strata = discrete_strata(given, rows.strata)
         if strata is None or rows.related is not None:
-            fitted = self._regression(sample, pooled, given, rows)
+            fitted = self._regression(sample, pooled, given, strata, rows)
             check_overlap(columns_of(sample), fitted.x, fitted.z)
             # The regression's x marks the larger sample, or the first of two that are as large.
             sign = self._sign if sizes[0] >= sizes[1] else -self._sign
@@ -177,7 +177,10 @@ class Conditional:
         result = within.relate(first, second, rng, given=given)
         return replace(self, procedure=within)._beyond_the_floor(result, x, y, x)
 
-    def _regression(self, x: Variable, y: Variable, given: Variable, rows: _Rows) -> Regression:
+    def _regression(
+        self, x: Variable, y: Variable, given: Variable, strata: np.ndarray | None, rows: _Rows
+    ) -> Regression:
+        """`strata` are those of `given`, if it is discrete."""
         if not self._adjusts:
             cause = "continuous columns" if rows.related is None else f"{self.procedure.permute!r}"
             raise CannotAdjustError(
@@ -186,7 +189,6 @@ class Conditional:
                 name=repr(self.procedure.statistic),
                 cause=cause,
             )
-        strata = discrete_strata(given, rows.strata)
         if strata is not None and np.bincount(strata).min() > 1:
             given = category(strata)
         elif rows.strata is not None:

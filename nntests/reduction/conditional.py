@@ -12,6 +12,7 @@ import numpy as np
 from ..conditioning.learning.covariates import Covariates
 from ..conditioning.learning.selection import fit
 from ..conditioning.residuals import is_tied, location_and_scale
+from ..conditioning.summary import closest_pair
 from ..estimators.entropy import Joined, is_small_table
 from ..inputs.points import Points
 from ..inputs.variables import Variable
@@ -52,8 +53,7 @@ def conditional_information(x: Points, y: Points, given: Points) -> Information:
         if not (first.residuals.any() and second.residuals.any()):
             return Information(0.0, 0.0)
         found = _both_tied(first, second) if len(first.means) else _one_continuous(first, second)
-        pair = _closest(first.residuals, second.residuals)
-        return found._replace(value=_with_modifier(found.value, first, second, pair, z))
+        return found._replace(value=_with_modifier(found.value, first, second, z))
 
 
 def residual_columns(x: Points, y: Points, given: Points) -> tuple[np.ndarray, np.ndarray] | None:
@@ -62,7 +62,7 @@ def residual_columns(x: Points, y: Points, given: Points) -> tuple[np.ndarray, n
     with serial_blas:
         if (z := _covariates(given.rows(rows))) is None:
             return None
-        return _closest(*(_adjust(points.rows(rows), z).residuals for points in (x, y)))
+        return closest_pair(*(_adjust(points.rows(rows), z).residuals for points in (x, y)))
 
 
 def _covariates(given: Points) -> Covariates | None:
@@ -96,7 +96,7 @@ def _adjust(points: Points, z: Covariates) -> _Adjusted:
 def _summaries(means: np.ndarray) -> Points:
     """Fitted means in few columns, on which tied rows stay tied."""
     leading = features.principal_components(means, _MOST_MEANS) if means.any() else means[:0]
-    leading *= np.where(np.mean(leading**3, axis=1, keepdims=True) < 0, -1, 1)
+    leading = leading * np.where(np.mean(leading**3, axis=1, keepdims=True) < 0, -1, 1)
     return as_points(features.normal_scores(leading.round(7)))
 
 
@@ -111,7 +111,7 @@ def _beside(first: Points, second: Points) -> Points:
 
 def _one_continuous(continuous: _Adjusted, other: _Adjusted) -> Information:
     """The chain rule: I(r; y | z) = I(r; y, z) - I(r; z), for the continuous side's residual r."""
-    means = _summaries(other.means.copy())
+    means = _summaries(other.means)
     found = information(continuous.points, _beside(other.points, means))
     known = information(continuous.points, means).value
     return Information(max(found.value - known, 0), max(found.smooth - known, 0))
@@ -128,19 +128,11 @@ def _both_tied(x: _Adjusted, y: _Adjusted) -> Information:
     return Information(raised(smooth, candidates), smooth)
 
 
-def _closest(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    closeness = np.abs(standardised(x) @ standardised(y).T)
-    first, second = np.unravel_index(closeness.argmax(), closeness.shape)
-    return x[first], y[second]
-
-
-def _with_modifier(
-    value: float, x: _Adjusted, y: _Adjusted, pair: tuple[np.ndarray, np.ndarray], z: Covariates
-) -> float:
+def _with_modifier(value: float, x: _Adjusted, y: _Adjusted, z: Covariates) -> float:
     """Allow for a link whose strength changes with z, and may cancel overall."""
     if len(x.means) or len(y.means):
         return value
-    scores = features.normal_scores(np.array(pair))
+    scores = features.normal_scores(np.array(closest_pair(x.residuals, y.residuals)))
     products = standardised(np.clip(scores[0] * scores[1], -4, 4))
     found = fit(z, z.linear, products, caution=1.4)
     strength = products - found.residuals

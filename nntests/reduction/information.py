@@ -58,7 +58,7 @@ def quick_information(x: Points, y: Points, estimate: float) -> float:
     categorical, tied = np.append(x.categorical, y.categorical), tied_columns(values)
     if is_small_table(values, tied):
         return counted(Joined(values, categorical, tied, np.arange(2))).value
-    smooth = 0 if categorical.any() else max(normal_bound(*values.T) - 0.5 / len(x), 0)
+    smooth = 0 if categorical.any() else _of_correlation(x, y)
     return raised(smooth, [Noisy(estimate, KSG_NOISE / np.sqrt(4 * len(x)))])
 
 
@@ -76,7 +76,7 @@ def information(x: Points, y: Points) -> Information:
         candidates = [_on_data(x, y)]
         fits = [_on_summaries(*sides, candidates, rich=True)]
         if x.dimension + y.dimension == 2 and not joined.categorical.any():
-            linear = max(normal_bound(x.values[:, 0], y.values[:, 0]) - 0.5 / len(x), 0)
+            linear = _of_correlation(x, y)
             fits.append(Information(linear, linear))
         else:
             fits.append(_on_summaries(*sides, candidates, rich=False))
@@ -89,6 +89,11 @@ def information(x: Points, y: Points) -> Information:
     best = max(fits, key=lambda fit: fit.value)
     leading = best.leading or fits[0].leading
     return Information(raised(best.value, candidates), max(fit.smooth for fit in fits), leading)
+
+
+def _of_correlation(x: Points, y: Points) -> float:
+    """The normal bound of one numeric column on each side, less its mean under independence."""
+    return max(normal_bound(x.values[:, 0], y.values[:, 0]) - 0.5 / len(x), 0)
 
 
 def _on_data(x: Points, y: Points) -> Noisy:
