@@ -35,7 +35,32 @@ def table(n, seed):
     return pd.DataFrame(columns | {"label": rng.choice(list("abcd"), n)})
 
 
+def ordered_results():
+    """Rows that are dated, seasonal or sorted."""
+    rng, days = np.random.default_rng(4), pd.date_range("2020", periods=210)
+    steps, noise = np.arange(len(days))[:, None], rng.normal(size=(4, len(days), 3))
+    tables = {
+        "dated": pd.DataFrame(steps / 50 + noise[0], days),
+        "seasonal": pd.DataFrame(3 * (steps % 7 == 5) + noise[1], days).drop(days[5::11]),
+        "wandering": pd.DataFrame(noise[2].cumsum(axis=0)),
+        "sorted": pd.DataFrame(noise[3].cumsum(axis=1)).sort_values(0, ignore_index=True),
+    }
+    for kind, rows in tables.items():
+        x, y, z = (column for _, column in rows.items())
+        yield f"{kind} pair", call("independence_test", x, y)
+        yield f"{kind} pair given", call("independence_test", x, y, given=z)
+        yield f"{kind} samples", call("two_sample_test", rows[:100], rows[100:])
+        yield f"{kind} mmd", call("two_sample_test", x[:100], x[100:], statistic="mmd")
+        yield f"{kind} fit", call("goodness_of_fit_test", y, stats.norm, n_resamples=99)
+        yield f"{kind} screen", call("screen", rows).sort_values(["x", "y"])
+        yield f"{kind} explain", call("explain_difference", rows[:100], rows[100:])
+        yield f"{kind} association", call("association", x, y)
+        yield f"{kind} lags", call("lag_scan", x, y, max_lag=2)
+        yield f"{kind} changes", call("change_points", rows)
+
+
 def results():
+    yield from ordered_results()
     a, b, large = table(120, 0), table(90, 1), table(1500, 2)
     rng = np.random.default_rng(3)
     ids = np.sort(rng.integers(0, 25, 120))

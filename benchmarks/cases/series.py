@@ -1,12 +1,5 @@
-"""Level and power at 0.05 on time series, and what the check does to rows that are not series.
+"""Level and power at 0.05 on simulated series, and on simulated rows that are not series."""
 
-    python benchmarks/series/level.py TABLE [RUNS] [NAME ...]
-
-TABLE is pairs, coupled, samples, drifts, given, fit, sorted or chance. Names choose some of its
-cases. A table gives the share of runs that reject, and the share in which the test chose `Serial`.
-"""
-
-import sys
 from functools import partial
 
 import numpy as np
@@ -14,6 +7,8 @@ import pandas as pd
 from scipy import signal, stats
 
 import nntests as nt
+
+from .common import Benchmark, outcome, rows_of
 
 N, RESAMPLES, WARM_UP = 300, 99, 300
 
@@ -250,57 +245,130 @@ INDEPENDENT = {
 }
 
 
+def _on(dates, spell=lambda dates: dates):
+    """Turns a function of the dates into a draw of two unrelated series with those dates."""
+
+    def with_dates(make):
+        def draw(rng):
+            times = dates(rng) if callable(dates) else dates
+            return [pd.Series(make(rng, times), spell(times)) for _ in "xy"]
+
+        return draw
+
+    return with_dates
+
+
+def _trend(rng, times):
+    return np.linspace(0, 4, len(times)) + rng.normal(size=len(times))
+
+
+def _weekly(rng, times):
+    return 2 * np.sin(2 * np.pi * times.dayofweek / 7) + rng.normal(size=len(times))
+
+
+def _spike(part, value):
+    return lambda rng, times: 4 * (getattr(times, part) == value) + rng.normal(size=len(times))
+
+
+def _filled_forward(unit):
+    def make(rng, times):
+        readings = pd.factorize(unit(times))[0]
+        return walk(rng, readings.max() + 1)[readings]
+
+    return make
+
+
+def _some_days(rng):
+    return DAYS[:400][rng.random(400) > 0.1]
+
+
+def _irregular(rng):
+    return DAYS[0] + pd.to_timedelta(rng.exponential(3, 200).cumsum(), "D")
+
+
+DAYS = pd.date_range("2020", periods=1096)
+MONTHS = pd.date_range("2000", periods=120, freq="MS")
+HOURS = pd.date_range("2024-03-15", periods=720, freq="h", tz="Europe/Oslo")
+QUARTERS = pd.period_range("2000", periods=80, freq="Q")
+DATED = {
+    "weekly season, absent days, as text": _on(_some_days, lambda t: t.astype(str))(_weekly),
+    "trend, quarters as text": _on(QUARTERS, lambda t: t.astype(str))(_trend),
+    "trend, irregular times": _on(_irregular)(_trend),
+    "one month a year": _on(MONTHS)(_spike("month", 12)),
+    "one hour a day, with a clock change": _on(HOURS)(_spike("hour", 9)),
+    "the first of each month": _on(DAYS[:730])(_spike("day", 1)),
+    "one day a year": _on(DAYS)(_spike("dayofyear", 1)),
+    "monthly walk, filled forward": _on(DAYS)(_filled_forward(lambda t: t.to_period("M"))),
+    "working days, filled forward": _on(DAYS[:400])(
+        _filled_forward(lambda t: t - pd.to_timedelta((t.dayofweek - 4).to_numpy().clip(0), "D"))
+    ),
+    "closed on Sundays": _on(DAYS[:400])(lambda rng, t: rng.poisson(8 * (t.dayofweek < 6))),
+    "season that grows": _on(MONTHS)(
+        lambda rng, t: np.exp(np.arange(120) / 60 + 0.3 * (t.month > 10) + arma(rng, 120) / 20)
+    ),
+}
+
+
 def conditional(x, y, z, **options):
     return nt.independence_test(x, y, given=z, **options)
 
 
-DEFAULT, SERIAL = {"default": None}, {"Serial()": nt.Serial()}
-TABLES = {
-    "pairs": (PAIRS, nt.independence_test, DEFAULT | SERIAL),
-    "coupled": (COUPLED, nt.independence_test, DEFAULT | SERIAL),
-    "samples": (SAMPLES, nt.two_sample_test, DEFAULT),
-    "drifts": (DRIFTS, nt.two_sample_test, DEFAULT),
-    "given": (GIVEN, conditional, DEFAULT | SERIAL),
-    "fit": (FIT, nt.goodness_of_fit_test, DEFAULT),
-    "sorted": (SORTED, nt.independence_test, DEFAULT | {"Independent()": nt.Independent()}),
-}
-
-
-def rejections(case, draw, test, designs, runs):
+def _runs(cases, test, designs, settings, case):
     found = []
-    for run in range(runs):
-        data, results = draw(np.random.default_rng([*case.encode(), run])), {}
-        options = {"n_resamples": RESAMPLES, "rng": run, "nan_policy": "omit", "n_jobs": 1}
+    for run in range(settings.runs):
+        data = cases[case](settings.rng(case, run))
+        options = {"n_resamples": RESAMPLES, "rng": run, "nan_policy": "omit"}
+        row = outcome(test, *data, **options)
         for name, design in designs.items():
             # The default has run that very test already, if it chose this design.
-            same = results and results["default"].design == repr(design)
-            results[name] = results["default"] if same else test(*data, permute=design, **options)
-        chose = {"chose Serial": results["default"].design == "Serial"}
-        found.append({name: result.pvalue <= 0.05 for name, result in results.items()} | chose)
-    return pd.DataFrame(found).mean()
+            same = row["serial"] and design == nt.Serial()
+            row[name] = (row if same else outcome(test, *data, permute=design, **options))[
+                "rejected"
+            ]
+        found.append({"case": case, **row})
+    return found
 
 
-def false_alarms(make, runs):
-    rng, options = np.random.default_rng(16), {"statistic": lambda x, y: 0, "n_resamples": 1}
-    tests = {"independence": nt.independence_test, "two-sample": nt.two_sample_test}
-    return {
-        name: sum(test(make(rng), make(rng), **options).design == "Serial" for _ in range(runs))
-        for name, test in tests.items()
-    }
+def rejections(about, cases, test, designs=None, runs=400):
+    """The shares of runs in which the default rejects, raises and chooses `Serial`.
+
+    Each of the stated `designs` has a further column with the share in which it rejects.
+    """
+
+    def measure(settings):
+        work = partial(_runs, cases, test, designs or {}, settings)
+        return (
+            rows_of(work, settings.chosen(cases)).groupby("case", sort=False).mean().reset_index()
+        )
+
+    return Benchmark(about, measure, runs)
 
 
-def main(table, runs="400", *names):
-    cases = INDEPENDENT if table == "chance" else TABLES[table][0]
-    for name, case in cases.items():
-        if names and name not in names:
-            continue
-        if table == "chance":
-            figures = [f"{key} {n} of {runs}" for key, n in false_alarms(case, int(runs)).items()]
-        else:
-            shares = rejections(name, case, *TABLES[table][1:], int(runs))
-            figures = [f"{key} {share:.3f}" for key, share in shares.items()]
-        print(f"{name:38}", *figures, sep="   ", flush=True)
+def _chance_runs(settings, case):
+    found = []
+    for run in range(settings.runs):
+        rng = settings.rng(case, run)
+        data = INDEPENDENT[case](rng), INDEPENDENT[case](rng)
+        for test in (nt.independence_test, nt.two_sample_test):
+            result = outcome(test, *data, rng=run, n_resamples=RESAMPLES)
+            found.append({"case": case, "test": test.__name__, **result})
+    return found
 
 
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+def chance(settings):
+    found = rows_of(partial(_chance_runs, settings), settings.chosen(INDEPENDENT))
+    return found.groupby(["case", "test"], sort=False).sum().reset_index()
+
+
+PAIR, TWO, SERIAL = nt.independence_test, nt.two_sample_test, {"Serial()": nt.Serial()}
+BENCHMARKS = {
+    "series-pairs": rejections("The level on two unrelated series.", PAIRS, PAIR, SERIAL),
+    "series-dated": rejections("The level on two unrelated series with dates.", DATED, PAIR),
+    "series-coupled": rejections("Power on two linked series.", COUPLED, PAIR, SERIAL),
+    "series-samples": rejections("The level on two samples of one series.", SAMPLES, TWO, SERIAL),
+    "series-drifts": rejections("Power on samples of series that differ.", DRIFTS, TWO, SERIAL),
+    "series-given": rejections("Series with confounders.", GIVEN, conditional, SERIAL, 200),
+    "series-fit": rejections("Series against a distribution.", FIT, nt.goodness_of_fit_test),
+    "sorted-rows": rejections("Power on sorted tables with a clear link.", SORTED, PAIR, runs=100),
+    "random-rows": Benchmark("Counts of runs on independent rows.", chance, 20_000),
+}
