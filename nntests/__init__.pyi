@@ -19,6 +19,11 @@ from .causal.strength import capacity as capacity
 from .causal.strength import uniform_mutual_information as uniform_mutual_information
 from .causal.trend import StrengthTrend as StrengthTrend
 from .causal.trend import strength_trend as strength_trend
+from .designs.choice import AmbiguousOrderError as AmbiguousOrderError
+from .designs.plans import Clusters as Clusters
+from .designs.plans import Independent as Independent
+from .designs.plans import Serial as Serial
+from .designs.plans import Within as Within
 from .inference.association import Association as Association
 from .inference.association import association as association
 from .inference.estimates import entropy as entropy
@@ -31,10 +36,6 @@ from .inference.permutation_tests import two_sample_test as two_sample_test
 from .inference.separation import Separation as Separation
 from .inference.separation import separation as separation
 from .inputs.points import Points as Points
-from .resampling.designs import Clusters as Clusters
-from .resampling.designs import Independent as Independent
-from .resampling.designs import Serial as Serial
-from .resampling.designs import Within as Within
 from .resampling.result import ConfidenceInterval as ConfidenceInterval
 from .resampling.result import TestResult as TestResult
 from .series.changes.table import ChangePoints as ChangePoints

@@ -10,9 +10,10 @@ LAYERS = [
     {"display", "extras", "inputs", "parallel"},
     {"kernels"},
     {"numerics"},
-    {"estimators"},
+    {"estimators", "temporal"},
     {"statistics"},
     {"resampling"},
+    {"designs"},
     {"conditioning"},
     {"reduction"},
     {"inference"},
@@ -48,7 +49,7 @@ def test_the_upper_layers_call_no_kernels():
 
 def test_the_numerical_layers_know_nothing_of_pandas():
     users = {part for part, name in imports() if name == "pandas"}
-    assert users.isdisjoint({"kernels", "numerics", "estimators", "statistics"})
+    assert users.isdisjoint({"kernels", "numerics", "estimators", "temporal", "statistics"})
 
 
 def test_no_folder_is_crowded():

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..designs.plans import PRESUMED_INDEPENDENT
 from ..extras import needs_extra
 from .search import SearchTest
 
@@ -63,7 +64,9 @@ class NNTest(CIT_Base):
             NNTESTS, repr((list(categorical), rng, learner, options))
         )
         self._table = pd.DataFrame(data).astype(dict.fromkeys(categorical, "category"))
-        self._seed, self._test = rng, SearchTest(learner, **{"nan_policy": "omit", **options})
+        options = {"nan_policy": "omit", **options}
+        options["permute"] = options.get("permute") or PRESUMED_INDEPENDENT
+        self._seed, self._test = rng, SearchTest(learner, **options)
 
     def __call__(self, X: int, Y: int, condition_set: Sequence[int] | None = None) -> float:
         xs, ys, given, key = self.get_formatted_XYZ_and_cachekey(X, Y, condition_set)

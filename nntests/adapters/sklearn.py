@@ -1,5 +1,6 @@
 """Score functions for scikit-learn's feature selectors, and a selector of our own."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -7,9 +8,11 @@ import pandas as pd
 
 from ..analyses.screen import screen
 from ..analyses.select import select
+from ..designs.plans import PRESUMED_INDEPENDENT
 from ..extras import needs_extra
 from ..inference.permutation_tests import Seed
 from ..inputs.frames import dated, read
+from ..inputs.time import find_clock
 
 with needs_extra("sklearn", "This adapter"):
     from sklearn.base import BaseEstimator
@@ -59,7 +62,8 @@ def dependence_scores(
     if target.shape[1] != 1:
         raise ValueError(f"y must have one column, not {target.shape[1]}.")
     options = {"correction": "bonferroni", "extrapolate": True, **options}
-    data = dated("X", features, columns.timed or labels.timed)
+    options["permute"] = options.get("permute") or PRESUMED_INDEPENDENT
+    data = dated("X", features, columns.clock or labels.clock)
     table = screen(data, target=target.set_axis(["y"], axis=1), rng=rng, **options)
     table = table.sort_values("x").fillna({"statistic": 0, "pvalue": 1})
     return table["statistic"].to_numpy(copy=True), table["pvalue"].to_numpy(copy=True)
@@ -141,10 +145,21 @@ class InformationSelector(SelectorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Choose among the numeric columns of X."""
+        labelled = [part for part in (X, y) if isinstance(part, pd.DataFrame | pd.Series)]
         X, y = validate_data(self, X, y, ensure_min_samples=2)
+        clock = next(
+            filter(None, (find_clock(pd.DataFrame(index=p.index)) for p in labelled)), None
+        )
         target = pd.Series(y, dtype="category" if self.classes else None)
         options: dict[str, Any] = {"alpha": self.alpha, "max_columns": self.max_features}
-        self.selection_ = select(X, target, rng=self.random_state, n_jobs=self.n_jobs, **options)
+        options["permute"] = PRESUMED_INDEPENDENT
+        self.selection_ = select(
+            replace(read("X", X), clock=clock),
+            target,
+            rng=self.random_state,
+            n_jobs=self.n_jobs,
+            **options,
+        )
         return self
 
     def _get_support_mask(self) -> np.ndarray:

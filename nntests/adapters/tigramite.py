@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 
 from ..conditioning.regression import akaike_criterion
+from ..designs.plans import Design, Independent, Permute, Serial, on_subsets
 from ..extras import needs_extra
 from ..inference.estimates import mutual_information
+from ..inputs.frames import dated
+from ..inputs.time import Clock
 from ..inputs.variables import Origin, paired
-from ..resampling.designs import Design, Independent, Serial, on_subsets
 from ..statistics.lookup import StatisticLike
 from .search import SearchTest
 
@@ -93,7 +95,11 @@ class NNTest(CondIndTest):
     ) -> Any:
         """The p-value, and the null distribution if asked for. tigramite calls this too."""
         variables = _variables(array, xyz, data_type)
-        result = self._test(**variables, permute=self._design(), rng=self.random_state)
+        # For tigramite the rows are always steps in time.
+        variables["x"] = dated("x", variables["x"], Clock(self._steps(array.shape[1]), dated=True))
+        result = self._test(
+            **variables, permute=self._design(array.shape[1]), rng=self.random_state
+        )
         return (result.pvalue, result.null_distribution) if return_null_dist else result.pvalue
 
     def get_model_selection_criterion(
@@ -108,14 +114,20 @@ class NNTest(CondIndTest):
             *paired("raise", y=y, given=0 * array[0] if given is None else given)
         )
 
-    def _design(self) -> Design | None:
-        """The design for the time steps that lags and masks have left in the current test."""
+    def _steps(self, rows: int) -> np.ndarray:
+        """The time steps that lags and masks have left in the current test."""
+        used = getattr(self.dataframe, "use_indices_dataset_dict", None)
+        if not used or sum(map(len, used.values())) != rows:
+            return np.arange(rows)
+        lengths = self.dataframe.T
+        starts = dict(zip(lengths, np.cumsum([0, *lengths.values()]), strict=False))
+        return np.concatenate([starts[key] + np.asarray(used[key], dtype=int) for key in used])
+
+    def _design(self, rows: int) -> Permute:
+        """For those time steps."""
         if isinstance(self._permute, Independent | Serial | None) or self.dataframe is None:
             return self._permute
-        lengths, used = self.dataframe.T, self.dataframe.use_indices_dataset_dict
-        starts = dict(zip(lengths, np.cumsum([0, *lengths.values()]), strict=False))
-        steps = np.concatenate([starts[key] + np.asarray(used[key], dtype=int) for key in used])
-        total = sum(lengths.values())
+        steps, total = self._steps(rows), sum(self.dataframe.T.values())
         origin = Origin(pd.RangeIndex(total), False, np.ones(total, dtype=bool))
         return on_subsets(self._permute, (origin,), "raise")(steps)
 

@@ -17,7 +17,6 @@ _PART_OF_DATE = re.compile(r"(?i)year|quarter|month|week|day|date")
 _TIME = re.compile(
     r"(?i)(^|(?<!per)[\W_])(year|quarter|month|week|day|date|datetime|timestamp|ts|dt)$|ed_at$"
 )
-_ISO_DATE = re.compile(r"\d{4}-\d{2}(-\d{2}|$)")
 _EPOCH_SECONDS = 1e8
 _OVERLAP = 0.1
 
@@ -70,18 +69,16 @@ def _dating_columns(tables: list[pd.DataFrame], names: list[Hashable]) -> list[H
 
 
 def _times(parts: list[pd.Series]) -> list[np.ndarray] | None:
-    """Dates, dates as ISO text, and whole numbers that are named like a time, as numbers."""
+    """Dates, and whole numbers that are named like a time, as numbers."""
     if not all(map(len, parts)):
         return None
-    if all(isinstance(first := part.iloc[0], str) and _ISO_DATE.match(first) for part in parts):
-        parts = [
-            pd.to_datetime(part.astype(object), format="ISO8601", errors="coerce", utc=True)
-            for part in parts
-        ]
     kinds = {read_column(part.iloc[:1], f"Column {part.name!r}").kind for part in parts}
     if kinds != {"dates"} and not (kinds == {"numbers"} and _TIME.search(str(parts[0].name))):
         return None
-    values = [read_column(part, f"Column {part.name!r}").values for part in parts]
+    columns = [read_column(part, f"Column {part.name!r}") for part in parts]
+    if {column.kind for column in columns} != kinds:
+        return None
+    values = [column.values for column in columns]
     whole = all(((part % 1 == 0) | (part > _EPOCH_SECONDS)).all() for part in values)
     return values if whole or kinds == {"dates"} else None
 

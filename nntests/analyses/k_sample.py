@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.typing import DataFrameGroupBy, SeriesGroupBy
 
+from ..designs.plans import Design, Independent, Serial, on_subsets
 from ..inference.conditional import Conditional
 from ..inference.metrics import Metric, MetricLike, with_metrics
 from ..inference.missing import propagates
@@ -19,7 +20,6 @@ from ..inference.procedure import Procedure
 from ..inputs.variables import NanPolicy, Variable
 from ..numerics.features import MOST_LEVELS
 from ..parallel.threads import running
-from ..resampling.designs import Design, Independent, on_subsets
 from ..resampling.left_out import MISSING_GROUP, tally
 from ..resampling.result import TestResult
 from ..statistics.alternatives import Alternative
@@ -159,8 +159,8 @@ def k_sample_test(
     pairs = list(itertools.combinations(range(len(names)), 2))
     table = pd.DataFrame({"pvalue": [overall.pvalue], "approximate": not overall.exact, "note": ""})
     if len(names) > 2:
-        if overall.design == "Independent":  # Many pairs would give the check many chances to err.
-            permute = Independent()
+        # The design is chosen once, as many pairs would give the check many chances to err.
+        permute = permute or (Serial() if overall.design == "Serial" else Independent())
         design_for, tests = on_subsets(permute, variable.origins, nan_policy), []
         for pair in pairs:
             rows = np.flatnonzero(np.isin(labels, pair))

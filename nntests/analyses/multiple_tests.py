@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from statsmodels.stats.multitest import multipletests
 
+from ..designs.choice import AmbiguousOrderError
 from ..inference.conditional import CannotAdjustError
 from ..inference.procedure import Procedure
 from ..inputs.checks import check_name, check_shares
@@ -20,9 +21,8 @@ from ..parallel.jobs import run_jobs
 from ..parallel.threads import spans
 from ..resampling.engine import MOST_RESAMPLES
 from ..resampling.left_out import in_words
-from ..resampling.pvalues import extrapolated, null_tail
+from ..resampling.pvalues import FINEST_PVALUE, extrapolated, null_tail
 from ..resampling.result import TestResult
-from ..resampling.serial import FINEST_PVALUE
 
 CORRECTIONS = (
     "fdr_bh", "fdr_by", "fdr_tsbh", "fdr_tsbky", "holm", "holm-sidak", "bonferroni", "sidak",
@@ -57,16 +57,26 @@ class Trial(NamedTuple):
     rearranged: bool = True
     note: str = ""
     serial: bool = False
+    ambiguous: bool = False
 
     @classmethod
     def of(cls, result: TestResult) -> Self:
         tail = null_tail(result.null_distribution)
         final = result.enumerated or not result.rearranged
         serial = result.design == "Serial"
-        how = _UNEQUAL * (not serial) if result.rearranged else "adjusted by regression"
-        note = joined(AS_SERIES * serial, how * (not result.exact), in_words(result.left_out))
+        how = ""
+        if not result.exact and result.explained is not None and not result.rearranged:
+            how = "adjusted by regression"
+        elif not (result.exact or serial):
+            how = result.reason or _UNEQUAL
+        note = joined(AS_SERIES * serial, how, in_words(result.left_out))
         outcome = result.pvalue, result.statistic, final, tail
         return cls(*outcome, "", result.n, result.exact, result.rearranged, note, serial)
+
+
+def ambiguity(error: AmbiguousOrderError) -> str:
+    """The note of a test that goes on with the larger of its two p-values."""
+    return f"ambiguous order: if the rows are independent, p = {error.pvalues['independent']:.3g}"
 
 
 def joined(*notes: str) -> str:
@@ -99,6 +109,9 @@ def _trials(job: tuple[Sequence[Test], int]) -> list[Trial]:
             trials.append(Trial.of(test(min(job[1], MOST_RESAMPLES))))
         except CannotAdjustError:  # The user's choice of statistic, not this test's data
             raise
+        except AmbiguousOrderError as error:
+            trial = Trial.of(error.as_series)
+            trials.append(trial._replace(note=joined(ambiguity(error), trial.note), ambiguous=True))
         except ValueError as error:
             trials.append(Trial(error=str(error)))
     return trials
@@ -125,7 +138,7 @@ class MultipleTests:
         return adjusted
 
     def run_stages(self, stage: Stage, costs: np.ndarray) -> pd.DataFrame:
-        """A row for each test: pvalue, statistic, n, approximate, note and at_floor.
+        """A row for each test: pvalue, statistic, n, approximate, note, ambiguous and at_floor.
 
         `stage(chosen, resamples)` tries some tests. A test costs 1 if it has a null of its own, and
         0 if it shares one.
@@ -172,6 +185,7 @@ class MultipleTests:
                 "n": [trial.n for trial in trials],
                 "approximate": estimated | np.array([not trial.exact for trial in trials], bool),
                 "note": notes,
+                "ambiguous": np.array([trial.ambiguous for trial in trials], bool),
                 "at_floor": at_floor & ~estimated,
             }
         )

@@ -1,5 +1,6 @@
 """Which of a table's columns are related?"""
 
+import copy
 import itertools
 from collections import Counter
 from collections.abc import Callable, Hashable
@@ -10,6 +11,8 @@ import numpy as np
 import pandas as pd
 
 from ..conditioning.cache import FitCache
+from ..designs.choice import AmbiguousOrderError, choose_design
+from ..designs.plans import Clusters, Design, Independent, Permute, Serial, Within, on_subsets
 from ..display import Table
 from ..estimators.information import ksg_information
 from ..inference.conditional import Conditional
@@ -18,20 +21,18 @@ from ..inference.procedure import Procedure
 from ..inputs.frames import read
 from ..inputs.points import Points, locate
 from ..inputs.table import read_or_explain, split_off, with_gaps
-from ..inputs.ties import has_few_levels
+from ..inputs.time import Clock
 from ..inputs.variables import Origin, Variable
 from ..parallel.threads import spans
 from ..reduction.conditional import conditional_information
 from ..reduction.information import quick_information
 from ..reduction.scale import as_correlation
-from ..resampling.designs import Design, Independent, called_for, on_subsets
 from ..resampling.left_out import MISSING_VALUE, in_words, tally
 from ..resampling.result import TestResult
-from ..resampling.row_order import WAY_OUT, Order, any_pair_could_be_series, judge_pair
-from ..resampling.serial import time_steps
 from ..statistics.contract import capabilities
 from ..statistics.lookup import StatisticLike, find_statistic
 from ..statistics.multiscale.statistic import MOST_ROWS
+from ..temporal.order import Order, Stretch, order_of_pair
 from .multiple_tests import (
     EXTRAPOLATED,
     FULL_STAGE,
@@ -39,6 +40,7 @@ from .multiple_tests import (
     Test,
     Trial,
     Workers,
+    ambiguity,
     joined,
     seeded,
 )
@@ -80,6 +82,9 @@ class ScreenTable(Table):
     note : Series
         Why it is approximate, such as "tested as time series"; which rows were left out; or why
         the pair was not tested.
+    ambiguous : Series
+        Whether a single test of the pair would raise `AmbiguousOrderError`. `pvalue` is then that
+        for time series, and `note` has the one for independent rows.
 
     Examples
     --------
@@ -176,7 +181,9 @@ def screen(
     if given is not None and not (isinstance(given, list | tuple) and not given):
         table, confounders = split_off(table, "given", given)
         condition = with_gaps("given", confounders)
-    pairs = _pairs(table.frame, targets, table.timed or bool(condition and condition.timed))
+    clock = table.own_clock()
+    condition = condition and replace(condition, clock=clock)
+    pairs = _pairs(table.frame, targets, clock)
     brief = len(pairs) < _BRIEF_PAIRS  # Brief work runs on threads.
     workers = Workers(
         1 if brief and not capabilities(chosen).threads else n_jobs, progress, brief=brief
@@ -188,23 +195,25 @@ def screen(
     )
     places = np.flatnonzero(result["note"] == "")
     design_for = on_subsets(permute, (origin,), "omit")
-    testable, steps = [pairs[place] for place in places], time_steps((origin,), len(table.frame))
-    if permute is None and condition is None:
-        designs, doubts = _designs(testable, steps)
-    else:
-        designs, doubts = [permute] * len(testable), [""] * len(testable)
-    tests = _Tests(testable, condition, designs, design_for, steps, test)
-    tested = tests.run_stages(family, workers, np.random.default_rng(rng), extrapolate)
+    testable, generator = [pairs[place] for place in places], np.random.default_rng(rng)
+    designs: list[Permute] = [permute] * len(testable)
+    doubts = [""] * len(testable)
+    if not isinstance(permute, Design) and condition is None:
+        procedure = replace(test.procedure, permute=permute)
+        designs, doubts = _designs(testable, procedure, workers, copy.deepcopy(generator))
+    tests = _Tests(testable, condition, designs, design_for, test)
+    tested = tests.run_stages(family, workers, generator, extrapolate)
     if any(doubts):
         tested["note"] = [*map(joined, doubts, tested["note"])]
+        tested["ambiguous"] = [*map(bool, doubts)]
     return _assembled(pairs, result, tested.set_axis(places), family, len(table.frame))
 
 
 def _pairs(
-    frame: pd.DataFrame, targets: pd.DataFrame | None, timed: bool
+    frame: pd.DataFrame, targets: pd.DataFrame | None, clock: Clock
 ) -> list[tuple[_Column, _Column]]:
     def of_table(name: Hashable, data: Variable | str) -> _Column:
-        return _Column(name, data if isinstance(data, str) else replace(data, timed=timed))
+        return _Column(name, data if isinstance(data, str) else replace(data, clock=clock))
 
     width = frame.shape[1]
     count = width * (width - 1) // 2 if targets is None else width * targets.shape[1]
@@ -227,22 +236,40 @@ def _complete(*variables: Any) -> tuple[list[Variable], np.ndarray]:
 
 
 def _designs(
-    pairs: list[tuple[_Column, _Column]], steps: np.ndarray
-) -> tuple[list[Design | None], list[str]]:
-    """What a test of each pair would choose, from one look at each column's order, and any doubt.
+    pairs: list[tuple[_Column, _Column]],
+    procedure: Procedure,
+    workers: Workers,
+    rng: np.random.Generator,
+) -> tuple[list[Permute], list[str]]:
+    """What a test of each pair would choose, and a note where it would find the order ambiguous.
 
-    There is no doubt that a table is merely sorted if the groups that sort it are in sight.
+    One look at each column settles nearly all pairs of independent rows.
     """
-    orders = {}
-    for key, data in {id(data): data for pair in pairs for _, data in pair}.items():
-        (variable,), rows = _complete(data)
-        orders[key] = Order.of(variable, steps[rows])
-    if not any_pair_could_be_series([*orders.values()]):
-        return [Independent()] * len(pairs), [""] * len(pairs)
-    verdicts = [judge_pair(orders[id(x.data)], orders[id(y.data)]) for x, y in pairs]
-    grouped = any(order.key and has_few_levels(order.key.values) for order in orders.values())
-    doubts = [v.reason * (WAY_OUT in v.reason and not grouped) for v in verdicts]
-    return [*map(called_for, verdicts)], doubts
+    columns = {id(data): data for pair in pairs for _, data in pair}
+    stretches = {key: Stretch(_complete(data)[0][0]) for key, data in columns.items()}
+    orders = [order_of_pair(stretches[id(x.data)], stretches[id(y.data)]) for x, y in pairs]
+    places = [place for place, order in enumerate(orders) if order is not Order.RANDOM]
+    jobs = [(procedure, pairs[p], orders[p], rng.integers(2**62)) for p in places]
+    designs: list[Permute] = [Independent()] * len(pairs)
+    doubts = [""] * len(pairs)
+    for place, found in zip(places, workers.run(_design, jobs, "order of the rows"), strict=True):
+        designs[place], doubts[place] = found
+    return designs, doubts
+
+
+def _design(job: tuple[Procedure, tuple[_Column, _Column], Order, int]) -> tuple[Design, str]:
+    procedure, (x, y), order, seed = job
+
+    def test(design: Design, rng: np.random.Generator) -> TestResult:
+        first, second = _complete(x.data, y.data)[0]
+        return replace(procedure, permute=design).relate(first, second, rng)
+
+    try:
+        return choose_design(
+            procedure.permute, lambda: order, test, np.random.default_rng(seed)
+        ).design, ""
+    except AmbiguousOrderError as error:
+        return Serial(), ambiguity(error)
 
 
 def _describe(job: tuple[list[tuple[_Column, _Column]], Variable | None]) -> list[tuple]:
@@ -275,15 +302,12 @@ def _relate(
     test: Conditional,
     data: tuple[Any, ...],
     design_for: Any,
-    steps: np.ndarray,
     fits: FitCache,
     rng: np.random.Generator,
 ) -> TestResult:
     variables, rows = _complete(*data)
-    procedure = replace(procedure, permute=design_for(rows) or procedure.permute)
-    # The screen counts the incomplete rows itself, but a season needs to know where they were.
-    origin = Origin(pd.Index(steps[rows]), False, np.ones(len(rows), dtype=bool))
-    variables[0] = replace(variables[0], origins=(origin,))
+    if isinstance(procedure.permute, Within | Clusters):
+        procedure = replace(procedure, permute=design_for(rows))
     with fits.active():
         return replace(test, procedure=procedure).relate(variables, rng)
 
@@ -292,9 +316,8 @@ def _relate(
 class _Tests:
     pairs: list[tuple[_Column, _Column]]
     condition: Variable | None
-    designs: list[Design | None]
-    design_for: Callable[[np.ndarray], Design | None]
-    steps: np.ndarray
+    designs: list[Permute]
+    design_for: Callable[[np.ndarray], Permute]
     test: Conditional
 
     def run_stages(
@@ -313,7 +336,7 @@ class _Tests:
             x, y = self.pairs[place]
             data = x.data, y.data, self.condition
             procedure = replace(test.procedure, permute=self.designs[place])
-            rest = self.design_for, self.steps, fits
+            rest = self.design_for, fits
             return seeded(_relate, procedure, seeds[place], test, data, *rest)
 
         def stage(chosen: np.ndarray, resamples: int) -> list[Trial]:
@@ -380,6 +403,7 @@ def _assembled(
             "approximate": tested["approximate"].eq(True),
             "note": note,
             "association": result["association"],
+            "ambiguous": tested["ambiguous"].eq(True),
         }
     )
     return table.sort_values(

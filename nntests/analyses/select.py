@@ -9,6 +9,8 @@ import pandas as pd
 
 from ..conditioning.cache import FitCache
 from ..conditioning.ranking import promise
+from ..designs.choice import AmbiguousOrderError
+from ..designs.plans import Design, on_subsets
 from ..display import Shown
 from ..inference.conditional import Conditional
 from ..inference.missing import propagates
@@ -21,7 +23,6 @@ from ..inputs.table import split_off
 from ..inputs.variables import NanPolicy, Variable, paired
 from ..parallel.threads import run_tasks, running
 from ..reduction.conditional import conditional_information
-from ..resampling.designs import Design, on_subsets
 from ..resampling.left_out import LeftOut, incomplete
 from ..resampling.result import TestResult
 from ..statistics.multiscale.statistic import Multiscale
@@ -179,11 +180,16 @@ class _Search:
                 scores = promise(self.candidates.columns(left), self.target, self._given(chosen))
                 order = np.argsort(-scores, kind="stable")[:_SHORTLIST]
                 close = scores[order] >= _CLOSE * scores.max()
+                outcomes = []
                 for places in (order[close], order[~close]):
                     jobs = [(left[place], chosen, len(left), alpha) for place in places]
-                    if passed := [step for step in workers.run(self._step, jobs, "tests") if step]:
+                    outcomes += workers.run(self._step, jobs, "tests")
+                    if passed := [step for step in outcomes if isinstance(step, _Step)]:
                         steps.append(max(passed, key=lambda step: step.information))
                         return ""
+                # The order matters only if no other column passes.
+                if doubt := next(filter(None, outcomes), None):
+                    raise doubt
             except ValueError as error:
                 if not steps:
                     raise
@@ -215,9 +221,12 @@ class _Search:
         with self.fits.active():
             return self.test.relate(variables, np.random.default_rng([self.seed, len(chosen)]))
 
-    def _step(self, job: tuple[int, list[int], int, float]) -> _Step | None:
+    def _step(self, job: tuple[int, list[int], int, float]) -> _Step | AmbiguousOrderError | None:
         column, chosen, left, alpha = job
-        result = self._test(column, chosen)
+        try:
+            result = self._test(column, chosen)
+        except AmbiguousOrderError as error:
+            return error
         if result.pvalue * left > alpha:
             return None
         variables = self.candidates.columns([column]), self.target, self._given(chosen)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
+from ..designs.plans import Independent
 from ..display import Shown, fields_table, name_of
 from ..inference.missing import propagates
 from ..inference.permutation_tests import Seed, independence_test
@@ -204,4 +205,7 @@ def check_method(method: str) -> None:
 
 
 def _dependence(pair: np.ndarray, rng: Seed) -> float:
-    return independence_test(pair[0], pair[1], n_resamples=499, rng=rng).pvalue
+    """The rows have been shuffled."""
+    return independence_test(
+        pair[0], pair[1], permute=Independent(), n_resamples=499, rng=rng
+    ).pvalue

@@ -9,7 +9,7 @@ from ..causal.direction import causal_direction
 from ..causal.strength import Strength, capacity, uniform_mutual_information
 from ..inference.permutation_tests import independence_test
 from ..inputs.checks import check_name
-from .data import listed, open_table, variables
+from .data import listed, open_table, order_notes, row_order, variables
 from .report import Report, fields_of
 
 
@@ -22,18 +22,30 @@ def strength(options: SimpleNamespace) -> Report:
     check_name("measure", options.measure, measures)
     if options.free and options.measure != "capacity":
         raise ValueError("--free goes with --measure capacity.")
-    rows, (xs, ys) = variables(open_table(options.file, options), [], x=options.x, y=options.y)
+    table = open_table(options.file, options)
+    rows, (xs, ys) = variables(table, [], x=options.x, y=options.y)
     x, y, (name, measure) = rows.frame[xs], rows.frame[ys], measures[options.measure]
     result = measure(x, y, confidence_level=0.95)
     low, high = result.confidence_interval or (float("nan"), float("nan"))
-    pvalue = independence_test(x, y, n_resamples=options.resamples, rng=options.seed).pvalue
+    test = independence_test(
+        table.dated("x", x),
+        table.in_steps(y),
+        permute=row_order(options),
+        n_resamples=options.resamples,
+        rng=options.seed,
+    )
+    pvalue = test.pvalue
     sentence = (
         f"The {name} from {listed(xs)} to {listed(ys)} is {result.value:.3f} nats (95% interval "
         f"{low:.3f} to {high:.3f}; n = {len(x)}, p = {pvalue:.3g} for any dependence, "
         f"seed = {options.seed})."
     )
     extras = {"measure": options.measure, "n": len(x), "pvalue": pvalue, "dropped": rows.dropped}
-    return Report([sentence, rows.note], fields_of(result) | extras | {"notes": rows.notes}, result)
+    return Report(
+        [sentence, rows.note, *order_notes(test)],
+        fields_of(result) | extras | {"notes": rows.notes},
+        result,
+    )
 
 
 def direction(options: SimpleNamespace) -> Report:

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pandas as pd
 
 from ..files.table import TableFile
+from ..inputs.frames import dated
 from ..series.changes.columns import counters
 from ..series.changes.table import ChangePoints, change_points
 from .data import Rows, listed, open_table, reading_notes
@@ -20,13 +21,10 @@ _NAME_OF_A_DATE = re.compile(r"(?i)date|(^|[\W_])(day|week|month|quarter)($|[\W_
 
 def changes(options: SimpleNamespace) -> Report:
     table = open_table(options.file, options)
-    time, excluded = (
-        table.names([options.time] if options.time else []),
-        table.names(options.exclude),
-    )
+    time, excluded = table.time, table.names(options.exclude)
     names = [n for n in table.names(options.columns) or table.columns if n not in time + excluded]
-    if len(time) > 1 or not names:
-        raise ValueError("--time takes one column, and at least one other must be left to search.")
+    if not names:
+        raise ValueError("At least one column must be left to search, beside --time and --exclude.")
     frame = table.frame(time + names)
     left_out = dict.fromkeys(excluded, "it is in --exclude")
     left_out |= {str(name): why for name, why in counters(frame).items() if name not in time}
@@ -41,7 +39,7 @@ def changes(options: SimpleNamespace) -> Report:
     if options.nan_policy == "omit":
         rows = Rows.complete(frame[names], table)
     result = change_points(
-        frame[names].set_axis(index),
+        dated("rows", frame[names].set_axis(index), table.clock),
         alpha=options.alpha,
         rng=options.seed,
         nan_policy=options.nan_policy,

@@ -8,16 +8,17 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from ..designs.plans import Clusters, Design, Independent, Serial, Within
 from ..files.table import Reading, TableFile
-from ..resampling.designs import Clusters, Design, Independent, Serial, Within
 from ..resampling.result import TestResult
-from ..resampling.row_order import WAY_OUT
 
 _NOT_DATA = {"line": "a title, comment, note, footer or repeated header", "column": "no name"}
 
 
 def open_table(path: Path, options: SimpleNamespace) -> TableFile:
-    given = {field.name: getattr(options, field.name) for field in dataclasses.fields(Reading)}
+    given = {
+        field.name: getattr(options, field.name, None) for field in dataclasses.fields(Reading)
+    }
     return TableFile(path, Reading(**{name: v for name, v in given.items() if v is not None}))
 
 
@@ -56,15 +57,13 @@ def order_notes(result: TestResult) -> list[str]:
     """How the test took the order of the rows, and which rows it left out."""
     how = "as time series" if result.design == "Serial" else "as independent"
     flag = "--independent" if result.design == "Serial" else "--serial"
-    way_out = f" {flag} changes that." * (WAY_OUT not in result.reason)
+    said = f"The rows were tested {how}: {result.reason}. {flag} changes that."
+    if result.design in ("Within", "Clusters"):
+        said = f"Here {result.reason}."
     return [
-        f"The rows were tested {how}: {with_flag(result.reason)}.{way_out}" * bool(result.reason),
+        said if result.reason else "",
         *(f"Left out {rows} rows: {reason}." for reason, rows in result.left_out.items()),
     ]
-
-
-def with_flag(reason: str) -> str:
-    return reason.replace("permute=nntests.Serial()", "--serial")
 
 
 def incomplete_rows(frame: pd.DataFrame, source: str) -> list[str]:

@@ -9,7 +9,6 @@ from ..analyses.explanation.changes import emptied
 from ..analyses.explanation.explain import explain_difference
 from ..analyses.explanation.result import Explanation
 from ..inference.separation import Separation, separation
-from ..inputs.frames import dated
 from ..reports.drift import drift_page
 from .data import design, listed
 from .report import Report, check_folder
@@ -76,7 +75,10 @@ def with_drift(report: Report, samples: Samples, options: SimpleNamespace) -> Re
 def _separation(samples: Samples, options: SimpleNamespace) -> Separation:
     parts = list(samples.groups.values())
     return separation(
-        *(dated(n, p[samples.names], samples.timed) for n, p in zip("xy", parts, strict=True)),
+        *(
+            samples.dated(n, label, p[samples.names])
+            for n, (label, p) in zip("xy", samples.groups.items(), strict=True)
+        ),
         permute=design(options, tuple(part[samples.ids] for part in parts)),
         rng=options.seed,
         nan_policy=samples.nan_policy,
@@ -92,8 +94,8 @@ def _explanation(samples: Samples, options: SimpleNamespace) -> Explanation:
         tables.append(rows[compared].join(pd.DataFrame(np.nan, rows.index, own)))
     old, new = samples.whole
     return explain_difference(
-        dated("x", tables[0], samples.timed),
-        dated("y", tables[1], samples.timed),
+        samples.dated("x", old, tables[0]),
+        samples.dated("y", new, tables[1]),
         columns=[*tables[0], *tables[1]],
         names=(group_name(old, options), group_name(new, options)),
         alpha=options.alpha,

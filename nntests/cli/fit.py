@@ -7,7 +7,6 @@ from scipy import stats
 from ..inference.families.family import is_family
 from ..inference.goodness_of_fit import goodness_of_fit_test
 from ..inputs.checks import check_name
-from ..inputs.frames import dated
 from .data import listed, open_table, order_notes, row_order, variables
 from .report import Report, fields_of
 
@@ -30,7 +29,7 @@ def goodness_of_fit(options: SimpleNamespace) -> Report:
     if len(xs) > 1 and family is stats.norm:
         name, family = "multivariate normal", stats.multivariate_normal
     result = goodness_of_fit_test(
-        dated("x", rows.frame[xs], table.keeps_time()),
+        table.dated("x", rows.frame[xs]),
         family,
         known_params=known,
         permute=row_order(options),

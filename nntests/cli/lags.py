@@ -1,31 +1,29 @@
 """The command that finds the lags at which one series tells about another."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pandas as pd
 
+from ..inputs.time import as_times
 from ..series.lags import LagTable, lag_scan
-from ..series.time_index import as_times
 from .data import listed, open_table, variables
 from .report import Report, show
 
 
 def lags(options: SimpleNamespace) -> Report:
     table = open_table(options.file, options)
-    clock = table.names([options.time] if options.time else None)
-    if len(clock) > 1:
-        raise ValueError("--time takes one column; join the parts of each time into one.")
-    # Months and quarters would pass for faulty numbers, so they are read as they are written.
-    written = [name for name in clock if _holds_periods(table.labels(name))]
+    clock = table.time
     rows, (x, y, given, _) = variables(
-        table, written, x=options.x, y=options.y, given=options.given, time=clock[len(written) :]
+        table, [], x=options.x, y=options.y, given=options.given, time=clock
     )
     # Without times the rows are numbered, so that one with a blank leaves a gap.
     frame = table.in_steps(rows.frame)
     if clock:
         frame = rows.frame.set_axis(rising_times(rows.frame[clock[0]], table.name))
+    first = replace(table.dated("x", rows.frame[x]), frame=frame[x])
     result = lag_scan(
-        frame[x],
+        first,
         frame[y],
         max_lag=options.max_lag,
         given=frame[given] if given else None,
@@ -35,6 +33,8 @@ def lags(options: SimpleNamespace) -> Report:
     details = result.attrs
     held = f", given {listed(given)}" if given else ""
     steps = f"steps of {clock[0]}" if clock else "rows"
+    if not clock and first.clock and first.clock.is_even:
+        steps = "steps of the file's dates"
     paragraphs = [
         f"{findings(result)}{held} (n = {min(details['n'])}, alpha = {options.alpha:g}, "
         f"seed = {options.seed}).",
@@ -89,7 +89,3 @@ def rising_times(column: pd.Series, source: str) -> pd.Index:
             "sort the file, and keep one row for each time."
         )
     return times
-
-
-def _holds_periods(labels: pd.Series) -> bool:
-    return bool(labels.dropna().astype(str).str.fullmatch(r"\d{4}(-\d\d|-?Q[1-4])").all())

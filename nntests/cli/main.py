@@ -41,7 +41,9 @@ def _output(seed: o.Seed = None, as_json: o.Json = False, plot: o.Plot = None) -
 def _rows(within: o.Within = None, clusters: o.Clusters = None) -> None: ...
 
 
-def _order(serial: o.Serial = False, independent: o.Independent = False) -> None: ...
+def _order(
+    time: o.Time = None, serial: o.Serial = False, independent: o.Independent = False
+) -> None: ...
 
 
 def _file(
@@ -174,7 +176,8 @@ def lags(
     y: Annotated[list[str], o.columns("The other.")],
     max_lag: Annotated[int, Option(help="The longest lead to try, in steps.", min=1)] = 6,
     time: Annotated[
-        str | None, Option(help="A column of dates or numbers; by default each row is a step.")
+        str | None,
+        Option(help="A column of dates or numbers; by default any even dates, or else the rows."),
     ] = None,
     given: Annotated[list[str] | None, o.columns("Other series to hold fixed.")] = None,
     alpha: o.Alpha = 0.05,
@@ -198,7 +201,7 @@ def changes(
     """Where does the distribution of a table's rows change?"""
 
 
-@_command("causes", _file)
+@_command("causes", _order, _file)
 def strength(
     file: o.File,
     x: Annotated[list[str], o.columns("The cause.")],

@@ -59,6 +59,9 @@ Plot = Annotated[Path | None, _option("Output", "Save a picture: .png, .svg or .
 _ROWS = "Dependent rows"
 Within = Annotated[str | None, _option(_ROWS, "A column of strata, batches or matched pairs.")]
 Clusters = Annotated[str | None, _option(_ROWS, "A column of ids of repeated measures.")]
+Time = Annotated[
+    str | None, _option(_ROWS, "A column of dates or numbers that makes the rows steps in time.")
+]
 Serial = Annotated[
     bool, _option(_ROWS, "The rows are a time series, even if they do not look it.", "--serial")
 ]

@@ -10,10 +10,8 @@ from ..analyses.k_sample import k_sample_test
 from ..analyses.screen import screen as screen_frame
 from ..inference.association import Association, association
 from ..inference.permutation_tests import independence_test
-from ..inputs.frames import dated
 from ..resampling.left_out import MISSING_VALUE
 from ..resampling.result import TestResult
-from ..resampling.row_order import WAY_OUT
 from .data import (
     design,
     id_columns,
@@ -23,7 +21,6 @@ from .data import (
     reading_notes,
     row_order,
     variables,
-    with_flag,
 )
 from .drift import check_drift_options, with_drift
 from .report import Report, fields_of, show
@@ -59,7 +56,8 @@ def _size(size: Association, has_interval: bool) -> str:
 
 def _method(result: TestResult, options: SimpleNamespace) -> str:
     if not result.rearranged:
-        return f"test of the residuals' covariances, seed = {options.seed}"
+        of_what = "the residuals' covariances" if result.explained else "correlations"
+        return f"test of {of_what}, seed = {options.seed}"
     name = "multiscale" if options.statistic.lower() == "auto" else options.statistic
     count = f"{'all ' * result.enumerated}{len(result.null_distribution)} permutations"
     return f"{name} test with {count}, seed = {options.seed}"
@@ -99,7 +97,7 @@ def two_sample(options: SimpleNamespace) -> Report:
     groups, names, given, ids, notes = read.groups, read.names, read.given, read.ids, read.notes
     check_drift_options(options, len(groups))
     samples = {
-        label: dated(f"sample {label!r}", part[names], read.timed) for label, part in groups.items()
+        label: read.dated(f"sample {label!r}", label, part[names]) for label, part in groups.items()
     }
     permute = design(options, tuple(part[ids] for part in groups.values()))
     confounders = [part[given] for part in groups.values()] if given else None
@@ -143,7 +141,7 @@ def independence(options: SimpleNamespace) -> Report:
     ids = id_columns(table, options)
     rows, (xs, ys, zs) = variables(table, ids, x=options.x, y=options.y, given=options.given)
     frame = table.in_steps(rows.frame)
-    x, y, given = dated("x", frame[xs], table.keeps_time()), frame[ys], frame[zs] if zs else None
+    x, y, given = table.dated("x", rows.frame[xs]), frame[ys], frame[zs] if zs else None
     permute = design(options, frame[ids])
     result = independence_test(x, y, given=given, permute=permute, **_test_options(options))
     subject = " and ".join(
@@ -178,12 +176,23 @@ def independence(options: SimpleNamespace) -> Report:
     return Report(paragraphs, fields | {"confidence_interval": interval, "sign": size.sign}, result)
 
 
+def _ambiguous_pairs(tested: pd.DataFrame) -> str:
+    pairs = [f"{pair.x} with {pair.y}" for pair in tested[tested["ambiguous"]].itertuples()]
+    if not pairs:
+        return ""
+    return (
+        f"The order of the rows is ambiguous for {listed(pairs)}. Such a pair is dependent if the "
+        "rows are separate cases, but not if they are steps in time, as the table takes them to "
+        "be. Pass --independent, --serial or --time COLUMN to say which."
+    )
+
+
 def screen(options: SimpleNamespace) -> Report:
     table = open_table(options.file, options)
     ids = id_columns(table, options)
     targets, given = table.names(options.target), table.names(options.given)
     frame, unread = table.frame(targets + given), {}
-    for name in table.names(options.columns) or table.columns:
+    for name in table.names(options.columns) or [c for c in table.columns if c not in table.time]:
         if name not in targets + given + ids:
             try:
                 frame[name] = table.column(name)
@@ -193,7 +202,7 @@ def screen(options: SimpleNamespace) -> Report:
         raise ValueError(next(iter(unread.values())))
     labels = pd.DataFrame({name: table.labels(name) for name in ids})
     result = screen_frame(
-        dated("frame", table.in_steps(frame), table.keeps_time()),
+        table.dated("frame", frame),
         target=targets or None,
         given=given or None,
         statistic=options.statistic,
@@ -219,9 +228,9 @@ def screen(options: SimpleNamespace) -> Report:
         * (len(tested) > _MOST_LINES),
         *(
             f"Some p-values are approximate: {note}."
-            for note in how[tested["approximate"]].unique()
+            for note in how[tested["approximate"] & ~tested["ambiguous"]].unique()
         ),
-        *(f"For some pairs {with_flag(note)}." for note in how.unique() if note.endswith(WAY_OUT)),
+        _ambiguous_pairs(tested),
         *(f"Some pairs left out rows: {reason}." for reason in sorted(reasons - {MISSING_VALUE})),
         *(f"Not tested: {note}" for note in result["note"][result["statistic"].isna()].unique()),
         *(f"Not tested: {note}" for note in unread.values()),

@@ -1,6 +1,7 @@
 """The groups that `two-sample` compares, and an account of everything that it leaves out."""
 
 import re
+from dataclasses import replace
 from types import SimpleNamespace
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 from ..analyses.identifiers import bookkeeping
 from ..files.table import TableFile
+from ..inputs.frames import Argument
 from ..inputs.variables import FEWEST_ROWS, NanPolicy
 from ..numerics.features import MOST_LEVELS
 from .data import id_columns, incomplete_rows, listed, open_table, reading_notes
@@ -29,8 +31,8 @@ class Samples(NamedTuple):
         The reason for each column that the test does not use.
     lacking : dict
         By column, the files that do not have it.
-    timed : bool
-        Whether dates show that the rows of a group are steps in time.
+    tables : dict
+        The file of each group.
     """
 
     groups: dict[str, pd.DataFrame]
@@ -43,7 +45,12 @@ class Samples(NamedTuple):
     lacking: dict[str, list[str]]
     dropped: int
     notes: list[str]
-    timed: bool
+    tables: dict[str, TableFile]
+
+    def dated(self, name: str, label: str, rows: pd.DataFrame) -> Argument:
+        """Some of a group's rows under their lines' numbers, with any times that its file has."""
+        argument = self.tables[label].dated(name, rows)
+        return replace(argument, frame=rows)
 
 
 def read_samples(options: SimpleNamespace) -> Samples:
@@ -54,7 +61,7 @@ def read_samples(options: SimpleNamespace) -> Samples:
     ids, given = id_columns(first, options), first.names(options.given)
     by = first.names([options.by] if options.by else [])
     excluded = _in_any(list(tables.values()), options.exclude)
-    names, lacking = _to_compare(tables, options.columns, by + ids + given, excluded)
+    names, lacking = _to_compare(tables, options.columns, by + ids + given + first.time, excluded)
     if set(given) & set(names + by + ids):
         raise ValueError("A column in --given cannot also be compared, or name the groups or rows.")
     if set(names) & set(by) or len(by) > 1:
@@ -96,9 +103,9 @@ def read_samples(options: SimpleNamespace) -> Samples:
         raise ValueError(" ".join([problem, *notes]))
     dropped = sum(map(len, frames.values())) - sum(map(len, groups.values()))
     whole = {label: whole[label] for label in groups}
-    timed = any((first if by else tables[n]).keeps_time(rows.index) for n, rows in whole.items())
+    files = {label: first if by else tables[label] for label in groups}
     return Samples(
-        groups, whole, names, given, ids, policy, left_out, lacking, dropped, notes, timed
+        groups, whole, names, given, ids, policy, left_out, lacking, dropped, notes, files
     )
 
 

@@ -3,7 +3,6 @@
 from types import SimpleNamespace
 
 from ..analyses.select import select as select_columns
-from ..inputs.frames import dated
 from .data import design, id_columns, listed, open_table, variables
 from .report import Report, fields_of, show
 
@@ -11,13 +10,15 @@ from .report import Report, fields_of, show
 def select(options: SimpleNamespace) -> Report:
     table = open_table(options.file, options)
     ids = id_columns(table, options)
-    others = [name for name in table.columns if name not in table.names(options.target) + ids]
+    others = [
+        name for name in table.columns if name not in table.names(options.target) + ids + table.time
+    ]
     rows, (targets, names) = variables(
         table, ids, target=options.target, columns=options.columns or others
     )
     frame = table.in_steps(rows.frame)
     result = select_columns(
-        dated("frame", frame[names], table.keeps_time()),
+        table.dated("frame", rows.frame[names]),
         frame[targets],
         alpha=options.alpha,
         max_columns=options.max_columns,

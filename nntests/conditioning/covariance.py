@@ -70,7 +70,7 @@ def covariance_components(
     """
     basis = joint_basis(x, y, z)
     if series:
-        basis = without_seasons(basis, [*x, *y], series.steps)
+        basis = without_seasons(basis, [*x, *y], series.clock)
     # Curves in two wandering series have too few turns for a sum of their z-scores to be trusted.
     only_trend = sign or (series and both_wander(x, y))
     (x_curves, x_degrees), (y_curves, y_degrees) = _curves(x, basis), _curves(y, basis)
@@ -113,7 +113,7 @@ def _of_innovations(series: Series, sign: int) -> dict[str, tuple[float, float, 
     (x, y), basis = innovations(series)
     if not (len(x.values) and len(y.values)):
         return {}
-    few, ones = _fewer(x, y, _MOST_PRODUCTS, basis), np.ones((1, len(series.steps)))
+    few, ones = _fewer(x, y, _MOST_PRODUCTS, basis), np.ones((1, len(series.clock)))
     if not len((scores := SeriesProducts(basis).scores(*few, ones)).values):
         return {}
     evidence = _one_sided(scores, sign) if sign else _sum_of_squares(scores)

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from ..designs.plans import Serial
+from ..inputs.time import Clock
 from ..inputs.variables import Variable
 from ..parallel.threads import run_tasks, serial_blas
-from ..resampling.designs import Serial
 from ..resampling.pvalues import sidak_quantiles, sidak_tail
 from ..resampling.result import TestResult
 from .cache import cached
@@ -74,16 +75,12 @@ class Regression:
             fits = [*chain(*run_tasks(adjusted, tasks, "regressions", threaded=False))]
         labels = many_levelled(x), many_levelled(y)
         fitted = cls(fits[: widths[0]], fits[widths[0] :], z, units, labels)
-        return (
-            fitted.as_series(related, np.arange(len(given)))
-            if isinstance(related, Serial)
-            else fitted
-        )
+        return fitted.as_series(related, x.own_clock()) if isinstance(related, Serial) else fitted
 
     def as_series(
         self,
         design: Serial,
-        steps: np.ndarray,
+        clock: Clock,
         against_time: bool = False,
         timeless: "Regression | None" = None,
     ) -> "Regression":
@@ -93,10 +90,10 @@ class Regression:
         """
         if design.block_length or against_time:
             length = design.block_length or _block_length(self.x, self.y)
-            return replace(self, units=np.arange(len(steps)) // length, series=None)
+            return replace(self, units=np.arange(len(clock)) // length, series=None)
         x, y, z = (timeless or self).x, (timeless or self).y, (timeless or self).z
         with serial_blas:
-            return replace(self, series=Series(steps, x, y, joint_basis(x, y, z), bool(timeless)))
+            return replace(self, series=Series(clock, x, y, joint_basis(x, y, z), bool(timeless)))
 
     def test(self, sign: int, quantiles: int, method: str) -> TestResult:
         """The smallest weighted p-value among the components, with Šidák's correction."""
@@ -118,6 +115,7 @@ class Regression:
             enumerated=False,
             n=len(self.z.given),
             exact=False,
+            rearranged=False,
         )
 
 

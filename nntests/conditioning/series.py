@@ -5,44 +5,45 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..inputs.time import Clock
 from ..numerics.features import indicators
-from ..resampling.autoregression import seasons
-from ..resampling.serial import memory
+from ..temporal.autocorrelation import reach
+from ..temporal.seasons import Season, find_seasons
 from .learning.basis import Basis
 from .products import Curves
 from .residuals import Adjusted
 
-_OVERTONES, _LAGS = range(1, 7), 2
+_OVERTONES, _LAGS = 6, 2
 _ROWS_PER_COSINE, _MOST_COSINES = 30, 40
 _FEWEST_MEMORIES = 15
 
 
 class Series(NamedTuple):
-    """The rows' `steps` in time, and the fits whose residuals give the innovations.
+    """The rows' `clock`, and the fits whose residuals give the innovations.
 
     A regression on the time mistakes autocorrelation for a curve, and leaves little of it to test.
     If the time was a confounder (`timed`), these fits are therefore on the other confounders only.
     """
 
-    steps: np.ndarray
+    clock: Clock
     x: Sequence[Adjusted]
     y: Sequence[Adjusted]
     basis: Basis
     timed: bool
 
 
-def without_seasons(basis: Basis, columns: Sequence[Adjusted], steps: np.ndarray) -> Basis:
-    """Add the waves that are left in the residuals, and the overtones that curves in them have."""
-    frequencies = np.outer(seasons([column.plain for column in columns], steps), _OVERTONES)
-    angles = 2 * np.pi * np.outer(frequencies, steps)
-    waves = np.vstack([np.cos(angles), np.sin(angles)])
-    return basis.extended(waves[waves.std(axis=1) > 1e-3], max(0, len(steps) - basis.rank) // 4)
+def without_seasons(basis: Basis, columns: Sequence[Adjusted], clock: Clock) -> Basis:
+    """Add the seasons that are left in the residuals, with the overtones of their curves."""
+    found = find_seasons([column.plain for column in columns], clock)
+    wider = [Season(s.cycle, s.harmonics and max(s.harmonics, _OVERTONES)) for s in found]
+    functions = np.vstack([np.empty((0, len(clock))), *(season.functions() for season in wider)])
+    return basis.extended(functions, max(0, len(clock) - basis.rank) // 4)
 
 
 def shared_memory(x: Sequence[Adjusted], y: Sequence[Adjusted]) -> int:
     """Products of independent series are correlated only for as long as both series are."""
     residuals = [np.transpose([column.plain for column in side]) for side in (x, y)]
-    return min(memory(part, np.zeros(part.shape[1], dtype=bool)) for part in residuals)
+    return min(reach(part, np.zeros(part.shape[1], dtype=bool)) for part in residuals)
 
 
 def both_wander(x: Sequence[Adjusted], y: Sequence[Adjusted]) -> bool:
@@ -52,18 +53,18 @@ def both_wander(x: Sequence[Adjusted], y: Sequence[Adjusted]) -> bool:
 def innovations(series: Series) -> tuple[list[Curves], Basis]:
     """Of x and of y: what neither the confounders nor the last few rows of anything predict."""
     sides = [[c for c in side if len(c.residuals)] for side in (series.x, series.y)]
-    columns, basis, size = [*sides[0], *sides[1]], series.basis, len(series.steps)
+    columns, basis, size = [*sides[0], *sides[1]], series.basis, len(series.clock)
     # A residual's past holds the error of its fit, which only the confounders' past can cancel.
     groups = indicators(basis.groups) if len(basis.group_sizes) > 1 else np.empty((0, size))
     confounders = np.vstack([basis.vectors, groups])
-    basis = without_seasons(basis, columns, series.steps)
+    basis = without_seasons(basis, columns, series.clock)
     for functions in (np.reshape([column.plain for column in columns], (-1, size)), confounders):
         past = [np.pad(functions, ((0, 0), (lag, 0)))[:, :size] for lag in range(1, _LAGS + 1)]
         basis = basis.extended(np.vstack(past), max(0, size - basis.rank) // 3)
     basis = basis.extended(np.eye(min(_LAGS, size // 8), size))  # The first rows have no past.
     if series.timed:
         turns = np.arange(1, min(size // _ROWS_PER_COSINE, _MOST_COSINES) + 1)
-        position = series.steps / series.steps[-1]
+        position = series.clock.steps / series.clock.steps[-1]
         basis = basis.extended(np.vstack([position, np.cos(np.pi * np.outer(turns, position))]))
     curves = []
     for side in sides:

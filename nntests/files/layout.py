@@ -15,8 +15,11 @@ _SUMMARY = re.compile(r"(?i)\s*(grand |sub-?)?(totals?|sum|mean|average|avg|summ
 
 def tabulate(
     cells: Cells, name: str, header_row: int | None, skip_footer: int | None
-) -> tuple[pd.DataFrame, dict[str, list[int]]]:
-    """The data cells by line, and what was left out. `header_row` 0 means there is no header."""
+) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, list[int]]]:
+    """By line, the cells of the columns with and without a name; and what was left out.
+
+    `header_row` 0 means there is no header.
+    """
     rows = dict(list(cells.rows.items())[: -skip_footer if skip_footer else None])
     if not rows:
         raise ValueError(f"{name} is empty.")
@@ -40,10 +43,11 @@ def tabulate(
     unnamed = [place for place, label in enumerate(names) if not label]
     lines = [number for number in cells.rows if number != line and number not in body]
     left_out = {"line": lines, "column": [i + 1 for i in unnamed if count_filled(frame[i])]}
+    nameless = frame[[place - 1 for place in left_out["column"]]]
     frame = frame.drop(columns=unnamed).set_axis(list(filter(None, names)), axis=1)
     if skip_footer is None:
         _refuse_summary_rows(frame, name)
-    return frame, left_out
+    return frame, nameless, left_out
 
 
 def _below_comments(rows: dict[int, list]) -> dict[int, list]:

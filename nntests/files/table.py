@@ -10,8 +10,8 @@ from pandas.api.types import infer_dtype, is_list_like
 
 from ..extras import needs_extra
 from ..inputs.checks import check_name
-from ..inputs.columns import CLOCK_ROWS
-from ..inputs.frames import read
+from ..inputs.frames import Argument, dated, read
+from ..inputs.time import Clock, find_clock
 from . import values
 from .cells import SPREADSHEETS, Cells, spreadsheet_cells, text_cells
 from .layout import tabulate
@@ -33,6 +33,7 @@ class Reading:
     missing: Sequence[str] = ()
     not_missing: Sequence[str] = ()
     categorical: Sequence[str] = ()
+    time: str | None = None
 
 
 class TableFile:
@@ -44,19 +45,26 @@ class TableFile:
         if path.suffix.lower() in (".parquet", ".pq"):
             with needs_extra("parquet", "Reading Parquet"):
                 frame = pd.read_parquet(path, engine="pyarrow", dtype_backend="pyarrow")
+            index = frame.index
             keys = [key for key in frame.index.names if key is not None and key not in frame]
             frame = read(self.name, frame.reset_index(keys) if keys else frame).frame
             self._cells = frame.rename(columns=str).set_axis(range(1, len(frame) + 1))
+            self._nameless = pd.DataFrame(index=self._cells.index)
+            if index.names == [None]:
+                self._nameless = read(self.name, index).frame.set_axis(self._cells.index)
         else:
             if path.suffix.lower() in SPREADSHEETS:
                 cells = spreadsheet_cells(path, reading.sheet)
             else:
                 cells = text_cells(path, reading.encoding, reading.delimiter)
             layout = reading.header_row, reading.skip_footer
-            self._cells, self.left_out = tabulate(cells, self.name, *layout)
+            self._cells, self._nameless, self.left_out = tabulate(cells, self.name, *layout)
         self._delimiter, self.encoding = cells.delimiter, cells.encoding
         self.columns: list[str] = list(self._cells.columns)
         self._categorical = self.names(reading.categorical)
+        self.time = self.names([reading.time] if reading.time else [])
+        if len(self.time) > 1:
+            raise ValueError("--time takes one column; join the parts of each time into one.")
 
     def names(self, choices: Sequence[str] | None) -> list[str]:
         """Each choice is a column's name, or several with commas between them."""
@@ -117,16 +125,28 @@ class TableFile:
         lines = self._cells.index
         return frame.set_axis(lines[0] + lines.get_indexer(frame.index))
 
-    def keeps_time(self, lines: pd.Index | None = None) -> bool:
-        """Whether any column, used or not, has dates that make the lines steps in time."""
-        lines = self._cells.index if lines is None else lines
-        cells = self._cells.loc[lines[:CLOCK_ROWS]].drop(columns=self._categorical)
-        if cells.empty:
-            return False
-        readings = [cells]
-        for _, column in cells.select_dtypes(["object", "string"]).items():
-            readings += values.readings_as_dates(column, self._reading.date_format)
-        return any(read(self.name, dates).timed for dates in readings)
+    def dated(self, name: str, rows: pd.DataFrame) -> Argument:
+        """Some of the table's lines, with their times if it has any."""
+        clock = self.clock and self.clock.rows(self._cells.index.get_indexer(rows.index))
+        return dated(name, self.in_steps(rows), clock)
+
+    @cached_property
+    def clock(self) -> Clock | None:
+        """From the column that `--time` names, or else from any column of dates, named or not."""
+        layout = self._reading.date_format
+        if not self.time:
+            cells = [self._nameless, self._cells.drop(columns=self._categorical)]
+            return find_clock(pd.concat(cells, axis=1), layout)
+        times = self.column(*self.time)  # This names a cell that cannot be read.
+        # Only the cells as they are written show a time zone's local hours.
+        written = self._cells[self.time[0]].where(times.notna())
+        clock = Clock.of_times(written if times.dtype.kind == "M" else times, layout)
+        if clock is None:
+            raise ValueError(
+                f"Column {self.time[0]!r} of {self.name} holds {times.iloc[0]!r}, which is no date "
+                "or number; check --time, or pass --date-format."
+            )
+        return clock
 
     def _text(self, cells: pd.Series) -> pd.Series:
         return values.as_text(cells.dropna(), self._reading.missing, self._reading.not_missing)

@@ -1,14 +1,13 @@
 """Turns a column's cells into numbers, dates or categories, and never guesses between readings."""
 
 import datetime
-import re
 from collections.abc import Collection
 from typing import NoReturn
 from unicodedata import normalize
 
 import pandas as pd
 
-from ..inputs.columns import EARLY_ROWS
+from ..inputs.time import DATE, PERIOD, layouts
 
 MISSING = {
     "", "na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "(null)", "\\n", "missing", "(blank)",
@@ -23,11 +22,6 @@ _NUMBERS = {
     for mark, group in ((".", ","), (",", "."))
 }
 _DECORATED = r"^(?P<sign>[-+]?)(?P<before>[$€£¥]?) ?(?P<digits>.*?) ?(?P<after>[%$€£¥]?)$"
-_DATE = (
-    r"\d{1,4}[-/. ](\d{1,2}|[A-Za-z]{3,9})[-/. ]\d{2,4}\b.*"
-    r"|[A-Za-z]{3,9} \d{1,2},? \d{4}\b.*"
-    r"|\d{4}-\d\d-\d\dT.*"
-)
 _CLOCK = r"-?\d+:\d\d(:\d\d(\.\d+)?)?"
 _HASH = r"[\da-fA-F-]{8,}"  # Or a UUID. Most start with a digit, as measurements do.
 _MOST_LABELS, _MOST_CHECKED_LABELS = 12, 64
@@ -109,7 +103,9 @@ def parse(
         return plain.map(int).astype(object) if whole else plain.astype(float)  # Floats round.
     if len(present) and (dates or "").strip() and _parse_dates(present, dates).notna().all():
         return _parse_dates(present, dates)
-    if len(present) and present.str.fullmatch(_DATE).mean() > 0.5:
+    if len(present) and present.str.fullmatch(PERIOD).all():
+        return present  # As they are written, which every function reads as dates.
+    if len(present) and present.str.fullmatch(DATE).mean() > 0.5:
         return _dates(present, where, dates)
     if len(present) and present.str.fullmatch(_CLOCK).all():
         return pd.to_timedelta(present.mask(present.str.count(":") == 1, present + ":00"))
@@ -125,43 +121,21 @@ def parse(
     return text.astype("category")
 
 
-def readings_as_dates(cells: pd.Series, layout: str | None) -> list[pd.Series]:
-    """Each way to read the cells, if an early one is a date. Those that do not fit are missing."""
-    early = (spelled(cell, dates=layout) for cell in cells.iloc[:EARLY_ROWS])
-    first = next((cell for cell in early if layout or re.fullmatch(_DATE, cell)), None)
-    if first is None:
-        return []
-    text = cells.map(lambda cell: spelled(cell, dates=layout))
-    return [_parse_dates(text, each) for each in ([layout] if layout else _layouts(first))]
-
-
 def _parse_dates(text: pd.Series, layout: str | None) -> pd.Series:
     return pd.to_datetime(text, format=layout, errors="coerce", utc=True)
 
 
 def _dates(text: pd.Series, where: str, layout: str | None) -> pd.Series:
-    first = text[text.str.fullmatch(_DATE)].iloc[0]
-    layouts = [layout] if layout else _layouts(first)
-    readings = sorted((_parse_dates(text, each) for each in layouts), key=lambda r: -r.count())
+    first = text[text.str.fullmatch(DATE)].iloc[0]
+    formats = [layout] if layout else layouts(first)
+    readings = sorted((_parse_dates(text, each) for each in formats), key=lambda r: -r.count())
     if readings[0].isna().any():
         problem = "unlike its other dates; pass --date-format, --missing or --categorical"
         _refuse(where, text[readings[0].isna()], problem)
     if len(readings) > 1 and readings[1].notna().all() and not readings[0].equals(readings[1]):
         problem = "which may start with the day or the month; pass --date-format {!r} or {!r}"
-        _refuse(where, text[readings[0] != readings[1]], problem.format(*layouts))
+        _refuse(where, text[readings[0] != readings[1]], problem.format(*formats))
     return readings[0]
-
-
-def _layouts(example: str) -> list[str]:
-    if re.match(r"\d{4}", example):
-        return ["ISO8601"]
-    numeric = re.match(r"\d{1,2}([-/. ])\d{1,2}\1(\d+)(.*)", example)
-    if not numeric:
-        return ["mixed"]  # The month is a word, so the order cannot mislead.
-    mark, year, clock = numeric[1], "%Y" if len(numeric[2]) == 4 else "%y", numeric[3]
-    hours = " %I" if clock[-1:] in "mM" else " %H"
-    time = clock and hours + ":%M" + ":%S" * (clock.count(":") > 1) + " %p" * (hours == " %I")
-    return [mark.join([*order, year]) + time for order in (("%d", "%m"), ("%m", "%d"))]
 
 
 def _refuse(where: str, cells: pd.Series, problem: str) -> NoReturn:

@@ -1,28 +1,28 @@
 """How strong is the dependence, on a scale from 0 to 1?"""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
+from ..designs.choice import is_series
+from ..designs.plans import Independent, Serial, check_order_only
 from ..display import Shown, fields_table, name_of
 from ..inputs.checks import check_shares
 from ..inputs.points import Points, locate
-from ..inputs.variables import NanPolicy, Variable, paired
+from ..inputs.variables import NanPolicy, Variable, numbers, paired
 from ..numerics.features import normal_scores, standardised
 from ..parallel.threads import running
 from ..reduction.conditional import conditional_information, residual_columns
 from ..reduction.scale import as_correlation, information_interval
-from ..resampling.designs import Independent, Serial, check_order_only
-from ..resampling.innovations import variance_inflation
 from ..resampling.left_out import LeftOut, incomplete
 from ..resampling.result import ConfidenceInterval
-from ..statistics.data import category
+from ..temporal.innovations import variance_inflation
+from ..temporal.order import order_of_variables
 from .missing import propagates
-from .procedure import check_pair
 
 # A link counts as monotone if a trend accounts for this share of its squared size.
 _MONOTONE = 0.55
@@ -153,8 +153,8 @@ def association(
             points = _own_columns(variables[:2], (first, second))
     sides = variables[:2]
     if z.dimension and len(points):
-        sides = [replace(category(c), categorical=np.array([False])) for c in points.to_numpy().T]
-    serial = permute == Serial() if permute else check_pair(sides[0], sides[1], variables[0]).serial
+        sides = [numbers(c[:, None], variables[0].clock) for c in points.to_numpy().T]
+    serial = is_series(permute, lambda: order_of_variables(*sides))
     inflation = variance_inflation(*sides) if serial else 1.0
     if serial:
         ends = _widened(found.value, ends, size, inflation, confidence_level)

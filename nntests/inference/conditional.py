@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -15,28 +15,26 @@ from ..conditioning.overlap import check_overlap, no_overlap
 from ..conditioning.regression import Regression
 from ..conditioning.strata import discrete_strata, standardised_within
 from ..conditioning.summary import columns_of, residuals_within, share_explained, summarised
+from ..designs.choice import choose_design
+from ..designs.plans import Clusters, Design, Serial, Within, movable_rows
+from ..designs.samples import order_in_samples
 from ..inputs.errors import OptionError
 from ..inputs.groups import LinedUp, group_codes
 from ..inputs.ties import has_few_levels
-from ..inputs.variables import Variable
-from ..resampling.designs import Clusters, Independent, Serial, Within, called_for, movable_rows
+from ..inputs.variables import Variable, numbers
 from ..resampling.left_out import MISSING_ID, LeftOut, incomplete, tally
-from ..resampling.pvalues import extrapolated, null_tail
+from ..resampling.pvalues import FINEST_PVALUE, extrapolated, null_tail
 from ..resampling.result import TestResult
-from ..resampling.row_order import (
-    Order,
-    Verdict,
-    as_samples,
-    could_be_series,
-    judge_pair,
-    judge_samples,
-)
-from ..resampling.serial import FINEST_PVALUE, time_steps
 from ..statistics.alternatives import SIGNS
 from ..statistics.contract import capabilities
 from ..statistics.data import category, sample_labels
 from ..statistics.multiscale.designs.one_sided import check_ordered
+from ..temporal.contrasts import stretches_of
+from ..temporal.fixed import is_fixed, tells_time
+from ..temporal.order import Order, order_of_variables
 from .procedure import Procedure
+
+_SERIAL = Order.DATED, Order.SERIES
 
 
 class CannotAdjustError(OptionError):
@@ -94,28 +92,29 @@ class Conditional:
         swap = self._adjusts and _sort_key(y) < _sort_key(x)
         first, second = (y, x) if swap else (x, y)
         strata = discrete_strata(given, rows.strata)
-        steps = partial(time_steps, labelled.origins, len(x))
+        fit = cache(lambda: self._regression(first, second, given, strata, rows))
 
-        def judge(x_rest: np.ndarray, y_rest: np.ndarray) -> Verdict:
-            if could_be_series(Order(x_rest)):
-                verdict = judge_pair(*(Order(r, steps(), x.timed) for r in (x_rest, y_rest)))
-                if verdict.serial:
-                    return verdict
+        def look() -> Order:
+            """Only the residuals are judged, as the confounders may explain the order."""
+            order = order_of_variables(*_residuals(first, second, strata, fit))
             # A regression on the time can follow a series so closely that no sign of it is left.
-            if could_be_series(raw := Order.of(first)) and (time := Order.of(given).time):
-                sides = raw, Order.of(second)
-                if all(next(side.series(time), None) for side in sides):
-                    return judge_pair(*sides)
-            return Verdict()
+            if order not in _SERIAL and _without_time(given) is not given:
+                raw = order_of_variables(first, second)
+                return raw if raw in _SERIAL else order
+            return order
 
-        fitted, verdict = self._fit_if_needed(first, second, given, strata, rows, judge, steps)
-        if fitted is not None:
-            outcome = self._by_regression(fitted, "conditional independence", self._sign, verdict)
-        else:
-            assert strata is not None
-            result = self._relate_within(first, second, given, strata, rng)
-            outcome = _within(self._explained(result, verdict), first, second, strata)
-        return _without(rows, summarised(*(_swapped(outcome) if swap else outcome), x=x, y=y))
+        def test(design: Design, rng: np.random.Generator) -> TestResult:
+            if strata is None or isinstance(design, Serial | Clusters):
+                fitted = self._under(design, fit, first, second, given)
+                outcome = self._by_regression(
+                    fitted, "conditional independence", self._sign, design
+                )
+            else:
+                result = self._relate_within(first, second, given, strata, rng)
+                outcome = _within(result, design, first, second, strata)
+            return summarised(*(_swapped(outcome) if swap else outcome), x=x, y=y)
+
+        return _without(rows, choose_design(self.procedure.permute, look, test, rng).result())
 
     def compare(
         self,
@@ -129,34 +128,35 @@ class Conditional:
         self._check(**{"the samples": pooled})
         if given is None or not _varies(given):
             return self.procedure.compare(pooled, sizes, rng, question)
-        rows, question = self._rows(pooled), f"conditional {question}"
+        rows, question = self._rows(pooled, sample_labels(sizes)), f"conditional {question}"
         labels = sample_labels(sizes)[rows.kept]
         sizes = tuple(np.bincount(labels, minlength=len(sizes)).tolist())
         pooled, given, sample = pooled.rows(rows.kept), given.rows(rows.kept), category(labels)
         strata = discrete_strata(given, rows.strata)
+        sample = replace(sample, clock=pooled.clock)
+        fit = cache(lambda: self._regression(sample, pooled, given, strata, rows))
 
-        def judge(_: np.ndarray, rest: np.ndarray) -> Verdict:
-            parts = np.split(rest, np.cumsum(sizes)[:-1], axis=1)
-            timed = pooled.timed or given.timed
-            return judge_samples(as_samples([Order(part, timed=timed) for part in parts]))
+        def look() -> Order:
+            return order_in_samples(_residuals(sample, pooled, strata, fit)[1], sizes)
 
-        steps = partial(np.arange, len(sample))
-        fitted, verdict = self._fit_if_needed(sample, pooled, given, strata, rows, judge, steps)
-        if fitted is not None:
-            check_overlap(columns_of(sample), fitted.x, fitted.z)
-            # The regression's x marks the larger sample, or the first of two that are as large.
-            sign = self._sign if sizes[0] >= sizes[1] else -self._sign
-            outcome = self._by_regression(fitted, question, sign, verdict)
-        else:
-            assert strata is not None
-            if not residuals_within(sample, strata).round(9).any():
-                raise no_overlap()
-            within = replace(self.procedure, permute=Within(LinedUp(strata)))
-            result = within.compare(pooled, sizes, rng, question)
-            outcome = _within(self._explained(result, verdict), sample, pooled, strata)
-        result = summarised(*outcome, sample=sample, values=pooled)
-        assert result.residuals is not None
-        return _without(rows, replace(result, residuals=result.residuals.assign(sample=labels)))
+        def test(design: Design, rng: np.random.Generator) -> TestResult:
+            if strata is None or isinstance(design, Serial | Clusters):
+                fitted = self._under(design, fit, sample, pooled, given)
+                check_overlap(columns_of(sample), fitted.x, fitted.z)
+                # The regression's x marks the larger sample, or the first of two that are as large.
+                sign = self._sign if sizes[0] >= sizes[1] else -self._sign
+                outcome = self._by_regression(fitted, question, sign, design)
+            else:
+                if not residuals_within(sample, strata).round(9).any():
+                    raise no_overlap()
+                within = replace(self.procedure, permute=Within(LinedUp(strata)))
+                result = within.compare(pooled, sizes, rng, question)
+                outcome = _within(result, design, sample, pooled, strata)
+            result = summarised(*outcome, sample=sample, values=pooled)
+            assert result.residuals is not None
+            return replace(result, residuals=result.residuals.assign(sample=labels))
+
+        return _without(rows, choose_design(self.procedure.permute, look, test, rng).result())
 
     @property
     def _adjusts(self) -> bool:
@@ -171,11 +171,14 @@ class Conditional:
         if self._sign:
             check_ordered("greater" if self._sign > 0 else "less", **variables)
 
-    def _rows(self, data: Variable) -> _Rows:
+    def _rows(self, data: Variable, labels: np.ndarray | None = None) -> _Rows:
+        """Dated rows come in order of time, within the samples that `labels` number."""
         design = self.procedure.permute
-        if design is None or isinstance(design, Independent | Serial):
-            related = design if isinstance(design, Serial) else None
-            return _Rows(np.arange(len(data)), incomplete(data), None, related)
+        if not isinstance(design, Within | Clusters):
+            kept = data.own_clock().order
+            if labels is not None:
+                kept = np.concatenate(stretches_of(labels, data.own_clock()))
+            return _Rows(kept, incomplete(data))
         ((name, ids),) = vars(design).items()
         codes = group_codes(name, ids, data.origins, self.procedure.nan_policy)
         kept, left_out = np.flatnonzero(codes >= 0), {MISSING_ID: int(np.sum(codes < 0))}
@@ -207,49 +210,30 @@ class Conditional:
         result = within.relate(first, second, rng, given=given)
         return replace(self, procedure=within)._beyond_the_floor(result, x, y, x)
 
-    def _fit_if_needed(
+    def _under(
         self,
+        design: Design,
+        fit: Callable[[], Regression],
         x: Variable,
         y: Variable,
         given: Variable,
-        strata: np.ndarray | None,
-        rows: _Rows,
-        judge: Callable[[np.ndarray, np.ndarray], Verdict],
-        steps: Callable[[], np.ndarray],
-    ) -> tuple[Regression | None, Verdict]:
-        """The regression, unless rows can be rearranged in `strata`, and a verdict on their order.
-
-        Only the residuals are judged: confounders such as a series' own past may explain its order.
-        """
-        design, fitted, verdict = self.procedure.permute, None, Verdict()
-        if strata is None or rows.related is not None:
-            fitted = self._regression(x, y, given, strata, rows)
-            if design is None:
-                verdict = judge(*_plain_residuals(fitted))
-        elif design is None:
-            verdict = judge(residuals_within(x, strata), residuals_within(y, strata))
-        if not (verdict.serial or isinstance(design, Serial)):
-            return fitted, verdict
+    ) -> Regression:
+        """The regression, with what it needs to allow for a series."""
+        if not isinstance(design, Serial):
+            return fit()
         if not self._adjusts:
             raise CannotAdjustError(
                 "The rows look like a time series, on which the statistic {name} cannot hold its "
                 "level in a test with {given}; use {the_default}, or pass {independent}.",
                 name=repr(self.procedure.statistic),
             )
-        fitted = fitted or self._regression(x, y, given, strata, rows)
-        against_time = Order.of(x).only_keys or Order.of(y).only_keys
-        serial = design if isinstance(design, Serial) else Serial()
-        timeless = None
+        against_time, timeless = is_fixed(x) or is_fixed(y), None
         if (
-            not (against_time or serial.block_length)
+            not (against_time or design.block_length)
             and (others := _without_time(given)) is not given
         ):
             timeless = Regression.fit(x, y, others, self.learner, None)
-        return fitted.as_series(serial, steps(), against_time, timeless), verdict
-
-    def _explained(self, result: TestResult, verdict: Verdict) -> TestResult:
-        design = type(self.procedure.permute or called_for(verdict)).__name__
-        return replace(result, design=design, reason=verdict.reason)
+        return fit().as_series(design, x.own_clock(), against_time, timeless)
 
     def _regression(
         self, x: Variable, y: Variable, given: Variable, strata: np.ndarray | None, rows: _Rows
@@ -276,15 +260,14 @@ class Conditional:
         return Regression.fit(x, y, given, self.learner, rows.related)
 
     def _by_regression(
-        self, fitted: Regression, question: str, sign: int, verdict: Verdict
+        self, fitted: Regression, question: str, sign: int, design: Design
     ) -> _Outcome:
-        procedure = replace(self.procedure, permute=self.procedure.permute or called_for(verdict))
-        result = fitted.test(sign, procedure.n_resamples, procedure.method(question))
+        result = self.procedure.titled(
+            fitted.test(sign, self.procedure.n_resamples, ""), question, design
+        )
         x, y = _plain_residuals(fitted)
         shares = [np.mean([column.explained for column in side]) for side in (fitted.x, fitted.y)]
-        return _Outcome(
-            self._explained(result, verdict), x, y, (float(shares[0]), float(shares[1]))
-        )
+        return _Outcome(result, x, y, (float(shares[0]), float(shares[1])))
 
     def _beyond_the_floor(
         self, result: TestResult, x: Variable, y: Variable, labelled: Variable
@@ -295,6 +278,8 @@ class Conditional:
         """
         draws = len(result.null_distribution) + (not result.enumerated)
         serial = result.design == "Serial"
+        if not result.rearranged:
+            return result
         if not self.extrapolate or result.pvalue > max(1.5 / draws, FINEST_PVALUE * serial):
             return result
         rows = self._rows(labelled)
@@ -323,14 +308,23 @@ def _varies(variable: Variable) -> bool:
 def _without_time(given: Variable) -> Variable:
     others = [
         place
-        for place in range(len(given.names))
+        for place, column in enumerate(given.values.T)
         if given.categorical[place]
-        or has_few_levels(given.values[:, place])
-        or not Order(given.values.T[[place]]).time
+        or has_few_levels(column)
+        or not tells_time(column, given.own_clock())
     ]
     if len(others) == len(given.names):
         return given
     return given.columns(others) if others else category(np.zeros(len(given)))
+
+
+def _residuals(
+    x: Variable, y: Variable, strata: np.ndarray | None, fit: Callable[[], Regression]
+) -> list[Variable]:
+    rests = (
+        _plain_residuals(fit()) if strata is None else [residuals_within(v, strata) for v in (x, y)]
+    )
+    return [numbers(rest.T, x.clock) for rest in rests]
 
 
 def _plain_residuals(fitted: Regression) -> list[np.ndarray]:
@@ -341,7 +335,10 @@ def _sort_key(variable: Variable) -> bytes:
     return scipy.stats.rankdata(variable.values, axis=0).tobytes()
 
 
-def _within(result: TestResult, x: Variable, y: Variable, strata: np.ndarray) -> _Outcome:
+def _within(
+    result: TestResult, design: Design, x: Variable, y: Variable, strata: np.ndarray
+) -> _Outcome:
+    result = replace(result, design=type(design).__name__, reason="")
     first, second = residuals_within(x, strata), residuals_within(y, strata)
     terms = strata.max() + 1
     return _Outcome(

@@ -3,24 +3,24 @@
 import inspect
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from scipy import stats
 
+from ..designs.choice import choose_design
+from ..designs.plans import Design, Independent, Serial, check_order_only
 from ..inputs.frames import read
 from ..inputs.ties import tied_columns
 from ..inputs.variables import NanPolicy, Variable, paired, pooled
 from ..parallel.threads import running
-from ..resampling.designs import Independent, Serial, check_order_only
 from ..resampling.engine import check_resamples
-from ..resampling.left_out import THINNED, tally
-from ..resampling.row_order import Order, Verdict, judge_samples
-from ..resampling.serial import distant_rows
+from ..resampling.left_out import incomplete
+from ..resampling.result import TestResult
 from ..statistics.alternatives import SIGNS, Alternative, check_alternative
 from ..statistics.lookup import StatisticLike, find_statistic
-from .conditional import Conditional
-from .families.bootstrap import GoodnessOfFitResult, bootstrap_test
+from ..temporal.order import Stretch, order_of_samples
+from .families.bootstrap import Fitted, GoodnessOfFitResult, bootstrap_test
 from .families.family import is_family
 from .families.prefitted import fitted_family
 from .families.rounding import rounded, rounding_step
@@ -30,6 +30,8 @@ from .procedure import Procedure
 
 _FEWEST_DRAWS = 1000
 _DRAWS_PER_ROW = 4
+# A fit matches a series' location and mostly its scale, so the evidence lies in its shape.
+_BEYOND_A_FIT = {"skew": 0.5, "tails": 0.3, "spread": 0.15, "commonest value": 0.05}
 
 
 @propagates(GoodnessOfFitResult.undefined)
@@ -112,8 +114,6 @@ def goodness_of_fit_test(
     check_alternative(alternative)
     generator = np.random.default_rng(rng)
     (sample,) = paired(nan_policy, x=x)
-    # A stream of its own: x itself may have been drawn with the seed that was passed here.
-    source = np.random.default_rng(generator.integers(2**62))
     default = isinstance(statistic, str) and statistic.lower() == "auto"
     if (
         default
@@ -121,54 +121,56 @@ def goodness_of_fit_test(
         and (fitted := fitted_family(distribution, sample))
     ):
         distribution, known_params = fitted
-    family = is_family(distribution) or distribution is stats.multivariate_normal
-    rows, verdict = _independent_rows(sample, permute, family)
-    if family:
+    check_order_only(permute)
+    chosen = find_statistic(statistic, "two-sample", alternative)
+    procedure, member = Procedure(chosen, Independent(), n_resamples, nan_policy, scale), None
+    if is_family(distribution) or distribution is stats.multivariate_normal:
         _check_family_options(None if default else statistic, alternative, known_params)
-        used = replace(sample.rows(rows), origins=sample.origins)
-        with running(n_jobs, progress):
-            fit = bootstrap_test(used, distribution, known_params or {}, n_resamples, source)
-        return _noted(fit, len(sample) - len(rows), verdict)
-    if known_params:
+        member = Fitted.of(sample, distribution, known_params or {})
+    elif known_params:
         raise ValueError(
             "known_params goes with a family, such as scipy.stats.gamma, but distribution has its "
             "parameters already; leave out one or the other."
         )
-    chosen = find_statistic(statistic, "two-sample", alternative)
-    procedure = Procedure(chosen, Independent(), n_resamples, nan_policy, scale)
-    draws = _draw(distribution, max(_FEWEST_DRAWS, _DRAWS_PER_ROW * len(sample)), source)
-    variable, sizes = pooled(nan_policy, x=x, distribution=draws)
-    # Draws are rounded as x was, or its ties would count against it.
-    steps = _rounding_steps(variable, len(sample))
-    origin = np.quantile(variable.values[: len(sample)], 0.5, axis=0, method="lower")
-    values = rounded(variable.values, origin, steps)
-    kept = np.append(rows, np.arange(len(sample), len(values)))
-    variable, sizes = replace(variable, values=values[kept]), (len(rows), sizes[1])
+
+    def test(design: Design, rng: np.random.Generator) -> TestResult:
+        # A stream of its own: x itself may have been drawn with the seed that was passed here.
+        source = np.random.default_rng(rng.integers(2**62))
+        if member and design == Independent():
+            return bootstrap_test(sample, member, n_resamples, source)
+        count = max(_FEWEST_DRAWS, _DRAWS_PER_ROW * len(sample))
+        draws = member.fit.draw(count, source) if member else _draw(distribution, count, source)
+        variable, sizes, is_rounded = _beside(x, draws, nan_policy)
+        if design == Independent():
+            result = procedure.compare(variable, sizes, rng, "goodness of fit")
+        else:
+            rows = np.append(sample.own_clock().order, np.arange(len(sample), len(variable)))
+            weights = _BEYOND_A_FIT if member else None
+            result = procedure.series.compare(variable.rows(rows), sizes, rng, weights)
+            result = procedure.titled(result, "goodness of fit", design)
+        fit = GoodnessOfFitResult(**vars(result))
+        if member:
+            fit = replace(fit, method=f"{member.method}, Serial", parameters=member.fit.parameters)
+        exact = result.exact and not is_rounded
+        return replace(fit, n=len(sample), left_out=incomplete(sample), exact=exact)
+
     with running(n_jobs, progress):
-        result = Conditional(procedure).compare(variable, sizes, None, generator, "goodness of fit")
-    fit = replace(GoodnessOfFitResult(**vars(result)), n=len(rows), exact=not steps.any())
-    return _noted(fit, len(sample) - len(rows), verdict)
+        choice = choose_design(
+            permute, lambda: order_of_samples([Stretch(sample)]), test, generator
+        )
+        return cast(GoodnessOfFitResult, choice.result())
 
 
-def _independent_rows(
-    sample: Variable, permute: Serial | Independent | None, family: bool
-) -> tuple[np.ndarray, Verdict]:
-    """Simulated samples have independent rows, so a series is thinned until it is like them."""
-    check_order_only(permute)
-    if permute == Independent():
-        return np.arange(len(sample)), Verdict()
-    order = Order.of(sample)
-    verdict = Verdict(serial=True) if permute else judge_samples([order])
-    if verdict.serial:
-        return distant_rows(order, len(sample), family), verdict
-    return np.arange(len(sample)), verdict
+def _beside(x: Any, draws: Any, nan_policy: NanPolicy) -> tuple[Variable, tuple[int, ...], bool]:
+    """The rows of x and the draws, their sizes, and whether the draws were rounded as x is.
 
-
-def _noted(result: GoodnessOfFitResult, thinned: int, verdict: Verdict) -> GoodnessOfFitResult:
-    if verdict.serial:
-        method, left_out = f"{result.method}, Serial", tally(result.left_out, {THINNED: thinned})
-        result = replace(result, method=method, left_out=left_out, design="Serial", exact=False)
-    return replace(result, reason=verdict.reason)
+    Without that, the ties of x would count against it.
+    """
+    variable, sizes = pooled(nan_policy, x=x, distribution=draws)
+    steps = _rounding_steps(variable, sizes[0])
+    origin = np.quantile(variable.values[: sizes[0]], 0.5, axis=0, method="lower")
+    values = rounded(variable.values, origin, steps)
+    return replace(variable, values=values, clock=None), sizes, bool(steps.any())
 
 
 def _check_family_options(

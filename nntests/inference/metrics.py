@@ -90,7 +90,7 @@ class Metric:
             space = metrics.named_space(variable, self.choice, row_name, rng)
         else:
             space = metrics.function_space(variable, self.choice, row_name, rng)
-        return replace(embedded(space, variable.origins), timed=variable.timed)
+        return replace(embedded(space, variable.origins), clock=variable.clock)
 
 
 def two_samples(

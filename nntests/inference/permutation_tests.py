@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from ..designs.plans import Design
 from ..inputs.variables import NanPolicy
 from ..parallel.threads import running
-from ..resampling.designs import Design
 from ..resampling.result import TestResult
 from ..statistics.alternatives import Alternative
 from ..statistics.lookup import StatisticLike, find_statistic

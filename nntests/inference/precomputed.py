@@ -12,11 +12,11 @@ import numpy as np
 import pandas as pd
 import scipy
 
+from ..designs.plans import Clusters, Design, Within
 from ..inputs.frames import Argument, match_columns, match_rows, read
 from ..inputs.variables import NanPolicy, paired
 from ..numerics.metric_space import refuse_large_matrix
 from ..numerics.metrics import tidy
-from ..resampling.designs import Clusters, Design, Within
 
 _FOR_SAMPLES = (
     "pass the square matrix D of all the samples' rows with each row's label, as in "
@@ -92,7 +92,7 @@ def _not_square(parts: list[Argument], right_call: str) -> ValueError:
 def _row_numbers(argument: Argument, start: int) -> Argument:
     numbers = np.arange(len(argument.frame), dtype=float) + start
     frame = pd.DataFrame(numbers, argument.frame.index)
-    return Argument(argument.name, frame, argument.labelled_rows, False, True, True)
+    return Argument(argument.name, frame, argument.labelled_rows, False, True, True, argument.clock)
 
 
 def _checked(parts: list[Argument]) -> np.ndarray:
@@ -178,7 +178,7 @@ def _by_grouping(
             return data  # Ids that matched samples share, or a mistake for the design to name.
         column = match_rows([numbers, column])[1]
         return [
-            replace(column, name=f"{name} of sample {label!r}", frame=column.frame[codes == code])
+            replace(column.rows(codes == code), name=f"{name} of sample {label!r}")
             for code, label in enumerate(names)
         ]
 

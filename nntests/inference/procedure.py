@@ -1,33 +1,45 @@
 """The steps of a test, from checked variables to a result."""
 
+import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..inputs.points import locate
-from ..inputs.variables import NanPolicy, Variable
-from ..resampling.designs import (
+from ..designs.choice import Choice, choose_design
+from ..designs.plans import (
+    Clusters,
     Design,
     Independent,
+    Permute,
     Plan,
     Serial,
-    called_for,
+    Within,
     check_design,
     make_plan,
 )
+from ..designs.samples import order_in_samples
+from ..designs.schedules import scheduled_columns
+from ..inputs.groups import LinedUp, group_codes
+from ..inputs.points import locate
+from ..inputs.variables import NanPolicy, Variable
 from ..resampling.engine import check_resamples, permutation_test
-from ..resampling.innovations import Views, stationary_views
-from ..resampling.left_out import in_words
+from ..resampling.left_out import MISSING_ID, in_words, incomplete, tally
 from ..resampling.result import TestResult
-from ..resampling.row_order import Order, Verdict, could_be_series, judge_pair, judge_samples
-from ..resampling.schemes import Pieces
-from ..resampling.serial import sample_orders, steadied, time_steps
-from ..statistics.contract import Prepared, Statistic, capabilities, side_by_side
-from ..statistics.data import Pair, Samples, sample_labels
+from ..statistics.contract import Statistic, capabilities
+from ..statistics.data import Pair, Samples, sample_labels, tie_seed
+from ..statistics.multiscale.designs.one_sided import check_ordered
 from ..statistics.multiscale.statistic import Multiscale, check_rows
+from ..temporal.order import order_of_variables
+from .scores import cluster_scores, with_other_columns
+from .series import SeriesTest
 
-# Where innovations show a link at all they show it by a wide margin, so they need little weight.
-_INNOVATIONS_WEIGHT = 0.5
+_SCHEDULED = (
+    "one variable runs through the same values in each cluster, so it is tested within them"
+)
+_ONLY_BETWEEN = (
+    "one variable is constant within each stratum, so nothing is left to test; a variable that "
+    "describes whole groups needs them as clusters, and not as strata"
+)
 
 
 @dataclass(frozen=True)
@@ -35,7 +47,7 @@ class Procedure:
     """With `permute=None`, the order of the rows decides between `Independent` and `Serial`."""
 
     statistic: Statistic
-    permute: Design | None
+    permute: Permute
     n_resamples: int
     nan_policy: NanPolicy
     scale: bool = True
@@ -44,35 +56,9 @@ class Procedure:
         check_design(self.permute)
         check_resamples(self.n_resamples)
 
-    def arrange_samples(
-        self, pooled: Variable, sizes: tuple[int, ...], rng: np.random.Generator
-    ) -> tuple[Samples, Plan]:
-        """The plan's `design` and `reason` say how the rows are treated, and why."""
-        self._check_size(pooled)
-        labels, design, reasons, orders = sample_labels(sizes), self.permute, [], None
-        if design is None or design == Serial():
-            orders = sample_orders(pooled, sizes)
-            if design is None:
-                verdict = judge_samples(orders)
-                design, reasons = called_for(verdict), [verdict.reason]
-            if design == Serial():
-                pooled, names = steadied(pooled, sizes, orders)
-                if names:
-                    which = "" if pooled.flat else f" in {', '.join(map(repr, names))}"
-                    reasons.append(f"the samples wander{which}, and are judged by their steps")
-                    orders = None
-        plan = self._plan(design, pooled, labels, orders)
-        plan = replace(plan, reason="; ".join(filter(None, [*reasons, plan.reason])))
-        sizes = tuple(np.bincount(labels[plan.rows], minlength=len(sizes)).tolist())
-        if min(sizes) < 2:
-            raise ValueError(
-                f"A sample has fewer than 2 rows, because the test {in_words(plan.left_out)}; "
-                "leave that sample out, or check what permute= or given= says about its rows."
-            )
-        pooled = pooled.rows(plan.rows)
-        # Scaling sees the pooled rows only, never the labels, which keeps the test exact.
-        points = locate(pooled, self.scale)
-        return Samples(pooled, points, sizes, _seed(rng), plan.strata, plan.clustering), plan
+    @property
+    def series(self) -> SeriesTest:
+        return SeriesTest(self.statistic, self.n_resamples, self.scale)
 
     def compare(
         self,
@@ -81,7 +67,25 @@ class Procedure:
         rng: np.random.Generator,
         question: str = "two-sample",
     ) -> TestResult:
-        return self.run(*self.arrange_samples(pooled, sizes, rng), rng, question)
+        return self.choose_for_samples(pooled, sizes, rng, question).result()
+
+    def choose_for_samples(
+        self,
+        pooled: Variable,
+        sizes: tuple[int, ...],
+        rng: np.random.Generator,
+        question: str = "two-sample",
+    ) -> Choice:
+        def test(design: Design, rng: np.random.Generator) -> TestResult:
+            if design == Serial():
+                result = _less_incomplete(self.series.compare(pooled, sizes, rng), pooled)
+            else:
+                samples, plan = self.arrange_samples(design, pooled, sizes, rng)
+                result = self._permuted(samples, plan, rng)
+            return self.titled(result, question, design)
+
+        self._check_size(pooled)
+        return choose_design(self.permute, lambda: order_in_samples(pooled, sizes), test, rng)
 
     def relate(
         self,
@@ -91,95 +95,134 @@ class Procedure:
         labelled: Variable | None = None,
         given: Variable | None = None,
     ) -> TestResult:
+        return self.choose_for_pair(x, y, rng, labelled, given).result()
+
+    def choose_for_pair(
+        self,
+        x: Variable,
+        y: Variable,
+        rng: np.random.Generator,
+        labelled: Variable | None = None,
+        given: Variable | None = None,
+    ) -> Choice:
         """A design's ids are matched to the rows of `labelled`. `given` defines its strata."""
+        question = "independence" if given is None else "conditional independence"
+
+        def test(design: Design, rng: np.random.Generator) -> TestResult:
+            if design == Serial():
+                result = _less_incomplete(self.series.relate(x, y, rng), x)
+            elif isinstance(design, Clusters):
+                result = self._relate_clusters(design, x, y, rng, labelled or x)
+            else:
+                result = self._relate_rows(design, x, y, rng, labelled or x, given)
+            return self.titled(result, question, design)
+
         self._check_size(x)
-        labelled, question = labelled or x, "conditional " * (given is not None) + "independence"
-        verdict = Verdict() if self.permute else check_pair(x, y, labelled)
-        design, orders = self.permute or called_for(verdict), None
-        if design == Serial():
-            keys, series = sorted(map(Order.of, (x, y)), key=lambda order: not order.only_keys)
-            # Against the time, or a fixed pattern, a trend or a season is the finding.
-            if not keys.only_keys or (keys.time and series.time and series.only_keys):
-                plan = replace(self._plan(design, labelled, None), reason=verdict.reason)
-                views = stationary_views(x, y, time_steps(labelled.origins, len(x)), rng)
-                return self._relate_series(views, plan, rng)
-            # Time has no cuts, so any cut in the series would count for the observed arrangement.
-            orders = [series] if keys.time else None
-        plan = replace(self._plan(design, labelled, None, orders), reason=verdict.reason)
+        return choose_design(self.permute, lambda: order_of_variables(x, y), test, rng)
+
+    def planned_samples(
+        self, pooled: Variable, sizes: tuple[int, ...], rng: np.random.Generator
+    ) -> tuple[Samples, Plan]:
+        """Under the design that a test would choose. The plan has the `reason` for it."""
+        choice = self.choose_for_samples(pooled, sizes, copy.deepcopy(rng))
+        samples, plan = self.arrange_samples(choice.design, pooled, sizes, rng)
+        return samples, replace(plan, reason=choice.reason)
+
+    def arrange_samples(
+        self, design: Design, pooled: Variable, sizes: tuple[int, ...], rng: np.random.Generator
+    ) -> tuple[Samples, Plan]:
+        labels = sample_labels(sizes)
+        plan = self._plan(design, pooled, labels)
+        sizes = tuple(np.bincount(labels[plan.rows], minlength=len(sizes)).tolist())
+        if min(sizes) < 2:
+            raise ValueError(
+                f"A sample has fewer than 2 rows, because the test {in_words(plan.left_out)}; "
+                "leave that sample out, or check what permute= or given= says about its rows."
+            )
+        pooled = pooled.rows(plan.rows)
+        # Scaling sees the pooled rows only, never the labels, which keeps the test exact.
+        points = locate(pooled, self.scale)
+        return Samples(pooled, points, sizes, tie_seed(rng), plan.strata, plan.clustering), plan
+
+    def _relate_rows(
+        self,
+        design: Design,
+        x: Variable,
+        y: Variable,
+        rng: np.random.Generator,
+        labelled: Variable,
+        given: Variable | None = None,
+    ) -> TestResult:
+        plan = self._plan(design, labelled, None)
         x, y = x.rows(plan.rows), y.rows(plan.rows)
         points = locate(x, self.scale), locate(y, self.scale)
         z = None if given is None else locate(given.rows(plan.rows), scale=True)
-        pair = Pair(x, y, *points, _seed(rng), plan.strata, z, plan.clustering)
-        return self.run(pair, plan, rng, question)
+        pair = Pair(x, y, *points, tie_seed(rng), plan.strata, z, plan.clustering)
+        result = self._permuted(pair, plan, rng)
+        if isinstance(design, Within) and given is None and _between_strata(pair):
+            return replace(result, reason=_ONLY_BETWEEN)
+        return result
 
-    def run(
-        self, data: Samples | Pair, plan: Plan, rng: np.random.Generator, question: str
+    def _relate_clusters(
+        self,
+        design: Clusters,
+        x: Variable,
+        y: Variable,
+        rng: np.random.Generator,
+        labelled: Variable,
     ) -> TestResult:
-        return self._test(self.statistic.prepare(data), plan, rng, question)
-
-    def _relate_series(self, views: Views, plan: Plan, rng: np.random.Generator) -> TestResult:
-        """A statistic with one value sees one view, so that the result still shows that value."""
-        parts: list[Prepared] = []
-        for name, (x, y) in views.pairs.items():
-            pair = Pair(x, y, locate(x, self.scale), locate(y, self.scale), _seed(rng))
-            prepared = self.statistic.prepare(pair)
-            if len(getattr(prepared, "components", ())) < 2 or getattr(prepared, "reports", False):
-                parts = parts or [prepared]
-                break
-            weight = _INNOVATIONS_WEIGHT if name == "innovations" else 1
-            components = [
-                replace(c, name=f"{c.name} of {name}" if name else c.name, weight=weight * c.weight)
-                for c in prepared.components
-            ]
-            parts.append(Prepared(prepared.evaluate, components))
-        removed = f"the test takes out {' and '.join(views.removed)}" * bool(views.removed)
-        reason = "; ".join(filter(None, [plan.reason, removed]))
-        plan = replace(plan, scheme=Pieces(len(plan.rows), views.pieces), reason=reason)
-        return self._test(side_by_side(parts) if parts[1:] else parts[0], plan, rng, "independence")
-
-    def _test(
-        self, prepared: Prepared, plan: Plan, rng: np.random.Generator, question: str
-    ) -> TestResult:
-        plan = plan if plan.design else replace(plan, design=self.permute)
-        method = self.method(question, plan.design)
-        return replace(
-            permutation_test(prepared, plan.scheme, self.n_resamples, rng, method),
-            n=len(plan.rows),
-            left_out=plan.left_out,
-            exact=plan.exact,
-            design=plan.design_name,
-            reason=plan.reason,
+        """Whole clusters trade places, unless that would leave one variable as it is."""
+        ids = LinedUp(group_codes("ids", design.ids, labelled.origins, self.nan_policy))
+        rows = np.flatnonzero(ids.codes >= 0)
+        clusters = np.unique(ids.codes[rows], return_inverse=True)[1]
+        of_x, of_y = (scheduled_columns(variable.rows(rows), clusters) for variable in (x, y))
+        if not (places := of_x or of_y):
+            return self._relate_rows(Clusters(ids), x, y, rng, labelled)
+        own, other = (x, y) if of_x else (y, x)
+        if not isinstance(self.statistic, Multiscale):
+            result = self._relate_rows(Within(ids), x, y, rng, labelled)
+            return replace(result, exact=False, reason=_SCHEDULED)
+        if sign := self.statistic.sign:
+            check_ordered(self.statistic.alternative, x=x, y=y)
+        table = with_other_columns(
+            cluster_scores(own.columns(places).rows(rows), other.rows(rows), clusters, sign),
+            own,
+            places,
+            lambda rest: self._relate_rows(Clusters(ids), rest, other, rng, labelled),
         )
+        result = TestResult.of_scores(table, self.n_resamples, len(rows))
+        left_out = tally(incomplete(labelled), {MISSING_ID: len(x) - len(rows)})
+        return replace(result, left_out=left_out, reason=_SCHEDULED)
+
+    def _permuted(self, data: Samples | Pair, plan: Plan, rng: np.random.Generator) -> TestResult:
+        prepared = self.statistic.prepare(data)
+        result = permutation_test(prepared, plan.scheme, self.n_resamples, rng, "")
+        return replace(result, n=len(plan.rows), left_out=plan.left_out, exact=plan.exact)
 
     def _check_size(self, data: Variable) -> None:
         """Before the order of the rows is studied, which would take long for so many."""
         if isinstance(self.statistic, Multiscale):
             check_rows(len(data))
 
-    def _plan(
-        self,
-        design: Design,
-        data: Variable,
-        labels: np.ndarray | None,
-        orders: list[Order] | None = None,
-    ) -> Plan:
+    def _plan(self, design: Design, data: Variable, labels: np.ndarray | None) -> Plan:
         whole_clusters = capabilities(self.statistic).clusters
-        return make_plan(design, data, labels, self.nan_policy, whole_clusters, orders)
+        return make_plan(design, data, labels, self.nan_policy, whole_clusters)
 
-    def method(self, question: str, design: Design | None = None) -> str:
-        """`design` is the one that was used, if the order of the rows chose it."""
-        design = design or self.permute
-        design = None if isinstance(design, Independent) else design
-        return ", ".join([question, *(repr(p) for p in (self.statistic, design) if p)])
-
-
-def check_pair(x: Variable, y: Variable, labelled: Variable) -> Verdict:
-    """Whether x and y are both series. `labelled` knows which rows were dropped between theirs."""
-    if not could_be_series(Order.of(x)):  # This settles nearly all tests of independent rows.
-        return Verdict()
-    steps = time_steps(labelled.origins, len(x))
-    return judge_pair(*(Order.of(replace(v, timed=labelled.timed), steps) for v in (x, y)))
+    def titled(self, result: TestResult, question: str, design: Design) -> TestResult:
+        shown = [self.statistic] if isinstance(design, Independent) else [self.statistic, design]
+        method = ", ".join([question, *map(repr, shown)])
+        return replace(result, method=method, design=type(design).__name__)
 
 
-def _seed(rng: np.random.Generator) -> int:
-    return int(rng.integers(2**62))
+def _less_incomplete(result: TestResult, data: Variable) -> TestResult:
+    return replace(result, left_out=tally(incomplete(data), result.left_out))
+
+
+def _between_strata(pair: Pair) -> bool:
+    """Whether a variable varies, but only from one stratum to another."""
+    assert pair.strata is not None
+    _, firsts, strata = np.unique(pair.strata, return_index=True, return_inverse=True)
+    return any(
+        side.dimension and np.array_equal(side.values, side.values[firsts[strata]])
+        for side in (pair.x, pair.y)
+    )

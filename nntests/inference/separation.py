@@ -5,21 +5,25 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
+from ..designs.plans import Design, Plan, Serial
+from ..designs.units import independent_units
 from ..display import Shown, fields_table
 from ..inputs.checks import check_shares
 from ..inputs.variables import NanPolicy, Variable, pooled
 from ..parallel.threads import running
 from ..reduction.total_variation import Gap, largest_gap
-from ..resampling.designs import Design, Plan, Serial
-from ..resampling.left_out import LeftOut, incomplete
+from ..resampling.left_out import LeftOut
+from ..resampling.pvalues import simes_score
 from ..resampling.result import ConfidenceInterval
-from ..resampling.serial import sample_orders, steadied
-from ..resampling.units import independent_units
 from ..statistics.multiscale.statistic import Multiscale
+from ..temporal.order import columns_with_memory
 from .missing import propagates
 from .permutation_tests import Seed
 from .procedure import Procedure
+from .scores import column_scores, product_scores
+from .series import layout_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,22 +128,48 @@ def separation(
     check_shares(confidence_level=confidence_level)
     generator, procedure = (
         np.random.default_rng(rng),
-        Procedure(Multiscale(), permute, 1, nan_policy),
+        Procedure(Multiscale(), permute, 999, nan_policy),
     )
     with running(n_jobs, progress):
         variable, sizes = pooled(nan_policy, x=x, y=y)
-        plan = procedure.arrange_samples(variable, sizes, generator)[1]
+        plan = procedure.planned_samples(variable, sizes, generator)[1]
         return measure(variable, sizes, plan, generator, confidence_level)
 
 
 def gap_between(
     variable: Variable, sizes: tuple[int, ...], plan: Plan, rng: np.random.Generator
 ) -> Gap:
-    if plan.design == Serial():  # A column that wanders has no distribution, but its steps do.
-        variable = steadied(variable, sizes, sample_orders(variable, sizes))[0]
-    rows, units = independent_units(plan, sizes)
-    gap = largest_gap(variable.rows(rows), rows >= sizes[0], units, rng)
-    return gap._replace(rows=gap.rows / plan.excess)
+    rows, units = independent_units(plan, sizes, variable.own_clock())
+    if plan.design == Serial():
+        return _gap_of_series(variable, sizes, units, rng)
+    return largest_gap(variable.rows(rows), rows >= sizes[0], units, rng)
+
+
+def _gap_of_series(
+    variable: Variable, sizes: tuple[int, ...], units: np.ndarray, rng: np.random.Generator
+) -> Gap:
+    """A gap in columns with memory is only as clear as the test for series finds it.
+
+    A slow column can fill the region by chance, so the columns without memory and the one with the
+    most evidence are also tried alone. The gap with the highest lower end stands.
+    """
+    layout, in_y = layout_of(variable, sizes), np.arange(len(variable)) >= sizes[0]
+    slow, width = columns_with_memory(variable, layout.stretches), len(variable.names)
+
+    def gap(places: list[int], table: pd.DataFrame, tries: int = 1) -> Gap:
+        score = simes_score(table["score"].to_numpy(), table["weight"].to_numpy())
+        z = -special.ndtri_exp(-max(score - np.log(tries), 0) - np.log(2))
+        return largest_gap(variable.columns(places), in_y, units, rng).no_clearer_than(z)
+
+    tables = {place: column_scores(variable, layout, [place]) for place in slow}
+    if width == 1:
+        return gap(slow, tables[0])
+    best = max(slow, key=lambda place: tables[place]["score"].max())
+    whole = pd.concat([*tables.values(), product_scores(variable, layout, slow)])
+    gaps = [gap(list(range(width)), whole), gap([best], tables[best], len(slow))]
+    if quick := [place for place in range(width) if place not in slow]:
+        gaps.append(largest_gap(variable.columns(quick), in_y, np.arange(len(in_y)), rng))
+    return max(gaps, key=lambda each: (each.interval(0.95)[0], each.is_clear))
 
 
 def measure(
@@ -154,10 +184,8 @@ def measure(
     gap = gap_between(variable, sizes, plan, rng)
     low, high = gap.interval(confidence_level)
     value = gap.size if known_to_differ or gap.is_clear else 0.0
-    used = len(independent_units(plan, sizes)[0])
-    left_out = plan.left_out if used < len(variable) else incomplete(variable)
     ends = ConfidenceInterval(min(low, value), high)
-    return Separation(value, ends, used, left_out, plan.design_name, plan.reason)
+    return Separation(value, ends, len(plan.rows), plan.left_out, plan.design_name, plan.reason)
 
 
 def unseen(sizes: tuple[int, ...], confidence_level: float) -> Separation:

@@ -1,7 +1,6 @@
 """Reads one column as numbers or as categories."""
 
 import datetime
-import re
 from decimal import Decimal
 from enum import Enum
 from numbers import Integral
@@ -13,6 +12,7 @@ import pandas as pd
 from pandas.api import types
 
 from .containers import EXACT_INTEGERS
+from .time import dates_in_text
 
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
 _DATES = {"datetime64", "datetime", "date"}
@@ -20,11 +20,6 @@ _DURATIONS = {"timedelta64", "timedelta"}
 _TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 # A few digit strings ("1" to "5") are plausibly labels; more are a number column read as text.
 _MOST_NUMERIC_LABELS = 12
-_ISO_DATE = re.compile(r"\d{4}-\d\d(-\d\d|$)")
-# So many first rows show well enough whether times advance evenly.
-CLOCK_ROWS = 1000
-# A column of dates has one among so many first rows, whatever blanks or units come before it.
-EARLY_ROWS = 10
 
 
 class Column(NamedTuple):
@@ -58,6 +53,8 @@ def read_column(series: pd.Series, where: str) -> Column:
         return _numbers(series)
     if inferred == "period":
         series, inferred = series.map(lambda p: p.start_time, na_action="ignore"), "datetime64"
+    if inferred == "string" and (dates := dates_in_text(series)) is not None:
+        series, inferred = dates, "datetime64"
     if inferred in _DATES:
         return _seconds("dates", series, pd.Timestamp)
     if inferred in _DURATIONS:
@@ -79,26 +76,6 @@ def read_column(series: pd.Series, where: str) -> Column:
             else "each column must be all real numbers, all dates or all text."
         )
     )
-
-
-def keeps_time(labels: Any) -> bool:
-    """Whether an index or array holds dates, periods or durations that advance by even steps.
-
-    They may run backwards, skip some steps, or start again for each of several long series.
-    """
-    if labels.dtype.kind not in "MmOU" or len(labels) < 3:
-        return False
-    labels = labels[:CLOCK_ROWS]
-    if isinstance(labels, pd.MultiIndex):
-        return any(keeps_time(labels.get_level_values(n)) for n in range(labels.nlevels))
-    if not hasattr(labels, "asi8"):
-        early = labels[:EARLY_ROWS]
-        if not any(isinstance(cell, datetime.date) or _ISO_DATE.match(str(cell)) for cell in early):
-            return False
-        labels = pd.to_datetime(np.asarray(labels), format="ISO8601", errors="coerce", utc=True)
-    gaps = np.diff(labels.asi8.astype(float))
-    gaps /= np.median(gaps) or np.inf
-    return bool(np.mean(gaps > 0) > 0.9 and np.mean(np.abs(gaps - 1) < 0.25) > 0.5)
 
 
 def _numbers(series: pd.Series) -> Column:

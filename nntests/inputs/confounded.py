@@ -40,7 +40,9 @@ def pooled_with_given(
                 "rows with missing values."
             )
     sizes = tuple(int(rows.sum()) for rows in complete)
-    return _only(values, complete), sizes, _only(confounders, complete)
+    values, confounders = _only(values, complete), _only(confounders, complete)
+    clock = confounders.clock if confounders.own_clock().dated else values.clock
+    return replace(values, clock=clock), sizes, replace(confounders, clock=clock)
 
 
 def _only(variable: Variable, complete: list[np.ndarray]) -> Variable:

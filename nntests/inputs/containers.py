@@ -83,6 +83,11 @@ def _without_arrow_types(data: pd.Series | pd.DataFrame) -> pd.Series | pd.DataF
     if isinstance(data, pd.Series):
         if not isinstance(data.dtype, pd.ArrowDtype):
             return data
+        if getattr(data.dtype.pyarrow_dtype, "extension_name", "") == "pandas.period":
+            periods = data.dtype.pyarrow_dtype.to_pandas_dtype()
+            return pd.Series(
+                periods.__from_arrow__(data.array.__arrow_array__()), data.index, name=data.name
+            )
         column = _from_narwhals(_wrapped(data.array.__arrow_array__()))
         return column.set_axis(data.index).rename(data.name)
     if not any(isinstance(dtype, pd.ArrowDtype) for dtype in data.dtypes):

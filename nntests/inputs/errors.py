@@ -12,6 +12,7 @@ IN_PYTHON = {
     "multivariate_normal": "scipy.stats.multivariate_normal",
     "n_resamples": "n_resamples",
     "one_metric": "metric=(name, None) or (None, name)",
+    "or_dates": ", or give them an index of dates",
     "serial": "permute=nntests.Serial()",
     "the_default": 'the default, statistic="auto"',
     "within": "permute=nntests.Within(ids)",

@@ -1,14 +1,14 @@
 """Reads an argument as a DataFrame, and lines frames up by their labels."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .columns import keeps_time
 from .containers import unpack
+from .time import Clock, find_clock
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,17 @@ class Argument:
     labelled_columns: bool
     flat: bool
     plain: bool = False  # An array of floats, whose columns need no closer look.
-    timed: bool = False  # Its index, or a column of dates, says that the rows are steps in time.
+    clock: Clock | None = None  # From its index or a column, if either has dates.
+
+    def rows(self, chosen: np.ndarray) -> "Argument":
+        clock = self.clock and self.clock.rows(chosen)
+        return replace(self, frame=self.frame.iloc[chosen], clock=clock)
+
+    def own_clock(self) -> Clock:
+        """Its dates, or else what its row labels show."""
+        index = self.frame.index
+        labels = Clock.of_labels(index) if self.labelled_rows else Clock.of_rows(len(index))
+        return labels if self.clock is None else replace(self.clock, places=labels.places)
 
     def describe(self, column: int) -> str:
         """Name a column in an error message."""
@@ -43,20 +53,18 @@ def read(name: str, data: Any) -> Argument:
         raise ValueError(f"{name} is empty: it has {len(frame)} rows and {frame.shape[1]} columns.")
     plain = isinstance(data, np.ndarray) and data.dtype.kind == "f"
     labelled_columns = isinstance(data, pd.DataFrame)
-    timed = not plain and (keeps_time(frame.index) or _has_clock(data, frame))
-    return Argument(name, frame, labelled_rows, labelled_columns, data.ndim == 1, plain, timed)
+    clock = None if plain else find_clock(frame)
+    return Argument(name, frame, labelled_rows, labelled_columns, data.ndim == 1, plain, clock)
 
 
-def dated(name: str, frame: pd.DataFrame, timed: bool) -> Argument:
-    """Data that knows whether its rows are steps in time, though the dates are not among it."""
-    return replace(read(name, frame), timed=timed)
+def dated(name: str, frame: pd.DataFrame, clock: Clock | None) -> Argument:
+    """Data that knows when its rows were recorded, though the dates are not among it."""
+    return replace(read(name, frame), clock=clock)
 
 
-def _has_clock(data: Any, frame: pd.DataFrame) -> bool:
-    """A column of durations is more often a measurement than a clock, so only dates count."""
-    dtypes = data.dtypes.tolist() if isinstance(data, pd.DataFrame) else [data.dtype]
-    places = [place for place, dtype in enumerate(dtypes) if dtype.kind in "MOU"]
-    return any(keeps_time(frame.iloc[:, place].array) for place in places)
+def shared_clock(arguments: Sequence[Argument]) -> Clock:
+    """That of arguments whose rows are paired. Dates in any of them hold for all."""
+    return max(arguments, key=lambda a: (a.clock is not None, a.labelled_rows)).own_clock()
 
 
 def _side_by_side(name: str, columns: Mapping) -> tuple[pd.DataFrame, bool]:
@@ -102,7 +110,7 @@ def match_rows(arguments: list[Argument]) -> list[Argument]:
                     f"{labelled[0].name} and {argument.name} list their rows in different orders, "
                     f"and {unlabelled[0]} has no labels to say which it follows; give it an index."
                 )
-            argument = replace(argument, frame=argument.frame.iloc[order])
+            argument = argument.rows(order)
         matched.append(argument)
     return matched
 

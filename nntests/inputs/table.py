@@ -17,7 +17,7 @@ def with_gaps(name: str, data: Any) -> Variable:
     (variable,) = paired("omit", **{name: data})
     values = np.full((len(variable.origins[0].complete), len(variable.names)), np.nan)
     values[variable.origins[0].complete] = variable.values
-    return replace(variable, values=values, origins=())
+    return replace(variable, values=values, origins=(), clock=None)
 
 
 def read_or_explain(name: Hashable, column: pd.Series) -> Variable | str:
@@ -43,7 +43,10 @@ def split_off(table: Argument, name: str, choice: Any) -> tuple[Argument, pd.Dat
             check_name("column", column, frame.columns)
         return replace(table, frame=frame.drop(columns=list(names))), frame[list(names)]
     other = match_rows([table, read(name, choice)])[1]
-    chosen = other.frame.set_axis(frame.index)
+    table, chosen = (
+        replace(table, clock=table.clock or other.clock),
+        other.frame.set_axis(frame.index),
+    )
     if other.labelled_columns or isinstance(chosen.columns[0], str):
         copies = [c for c in chosen if c in frame.columns and _same(chosen[c], frame[c])]
         return replace(table, frame=frame.drop(columns=copies)), chosen

@@ -12,8 +12,9 @@ from .blanks import Blanks, filled, stand_ins
 from .categories import check_label_types, common_order, level_orders
 from .columns import Column, read_column
 from .containers import EXACT_INTEGERS
-from .frames import Argument, match_columns, match_rows, read
+from .frames import Argument, match_columns, match_rows, read, shared_clock
 from .rounding import join_split_ties, keep_distinct
+from .time import Clock
 
 NanPolicy = Literal["raise", "omit", "propagate", "include"]
 FEWEST_ROWS = 2
@@ -38,7 +39,7 @@ class Variable:
     Categorical columns hold codes 0, 1, 2 ..., the commonest first. Ordered categories hold their
     codes too, but count as numbers. `offsets` were taken off integers too large for a float.
     Blanks that are included are the label None, or are marked in further columns named `Blanks`.
-    `timed` says that dates show the rows to be steps in time.
+    `clock` says when each row was recorded; without one, each row is one step.
     `times` says, by name, which columns hold "dates" or "durations", as seconds.
     """
 
@@ -49,7 +50,7 @@ class Variable:
     categories: tuple[np.ndarray | None, ...] = ()
     origins: tuple[Origin, ...] = ()
     offsets: dict[int, float] = field(default_factory=dict)
-    timed: bool = False
+    clock: Clock | None = None
     times: dict[Hashable, str] = field(default_factory=dict)
 
     # Under a metric of the user's, `values` are coordinates, which must not be scaled.
@@ -59,7 +60,11 @@ class Variable:
         return len(self.values)
 
     def rows(self, chosen: np.ndarray) -> Self:
-        return replace(self, values=self.values[chosen], origins=())
+        clock = self.clock and self.clock.rows(chosen)
+        return replace(self, values=self.values[chosen], origins=(), clock=clock)
+
+    def own_clock(self) -> Clock:
+        return self.clock or Clock.of_rows(len(self))
 
     def with_values(self, values: np.ndarray) -> "Variable":
         """Other values in the same columns. A metric's distances would not fit them."""
@@ -89,6 +94,12 @@ class Variable:
         return pd.DataFrame(columns).set_axis(list(self.names), axis=1)
 
 
+def numbers(values: np.ndarray, clock: Clock | None) -> Variable:
+    """(row, column) floats that the package has made itself, such as residuals."""
+    width = values.shape[1]
+    return Variable(values, np.zeros(width, bool), tuple(range(width)), False, clock=clock)
+
+
 class _Cells(NamedTuple):
     """An argument's cells as floats. Categories are 0 for now, and NaN is missing."""
 
@@ -103,13 +114,12 @@ def paired(nan_policy: NanPolicy, can_include: bool = False, /, **data: Any) -> 
     if not can_include:
         refuse_including(nan_policy)
     arguments = match_rows([read(name, value) for name, value in data.items()])
-    if any(argument.timed for argument in arguments):
-        arguments = [replace(argument, timed=True) for argument in arguments]
     cells = [_cells(argument) for argument in arguments]
     complete = np.logical_and.reduce([_complete_rows(part, nan_policy) for part in cells])
     _require_rows(" and ".join(data), complete)
     many = len(complete) > MANY_ROWS
-    stacked = run_tasks(lambda part: _stack([part], [complete]), cells, threaded=many)
+    clock = _of_rows(shared_clock(arguments), complete)
+    stacked = run_tasks(lambda part: _stack([part], [complete], clock), cells, threaded=many)
     return with_canonical_codes(list(stacked))
 
 
@@ -120,7 +130,8 @@ def pooled(nan_policy: NanPolicy, **data: Any) -> tuple[Variable, tuple[int, ...
     for part, rows in zip(cells, complete, strict=True):
         _require_rows(part.argument.name, rows)
     _settle_kinds(cells)
-    (variable,) = with_canonical_codes([_stack(cells, complete)])
+    clocks = map(_of_rows, (part.argument.own_clock() for part in cells), complete)
+    (variable,) = with_canonical_codes([_stack(cells, complete, Clock.stacked([*clocks]))])
     return variable, tuple(int(np.count_nonzero(rows)) for rows in complete)
 
 
@@ -233,7 +244,11 @@ def _settle_kinds(cells: list[_Cells]) -> None:
                 part.columns[position] = Column(wanted, part.values[:, position])
 
 
-def _stack(cells: list[_Cells], complete: list[np.ndarray]) -> Variable:
+def _of_rows(clock: Clock, complete: np.ndarray) -> Clock:
+    return clock if complete.all() else clock.rows(complete)
+
+
+def _stack(cells: list[_Cells], complete: list[np.ndarray], clock: Clock) -> Variable:
     parts = list(zip(cells, complete, strict=True))
     kept = [part.values if rows.all() else part.values[rows] for part, rows in parts]
     values = np.concatenate(kept, out=np.empty((sum(map(len, kept)), kept[0].shape[1])))
@@ -269,7 +284,7 @@ def _stack(cells: list[_Cells], complete: list[np.ndarray]) -> Variable:
             for part, rows in parts
         ),
         offsets=offsets,
-        timed=any(argument.timed for argument in arguments),
+        clock=clock,
         times={names[p]: kind for p in offsets if (kind := cells[0].kinds[p]) != "numbers"},
     )
 

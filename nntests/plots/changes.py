@@ -5,8 +5,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.dates import ConciseDateFormatter
 
+from ..inputs.time import as_times
 from ..series.changes.table import ChangePoints
-from ..series.time_index import as_times
 from .style import (
     MARKED,
     MOST_TICKS,

@@ -22,7 +22,7 @@ from ..numerics import features
 from ..numerics.features import standardised
 from ..numerics.theiler import Window
 from ..parallel.threads import run_tasks, serial_blas
-from ..resampling.serial import memory
+from ..temporal.autocorrelation import reach
 from .bounds import Noisy, as_points, ksg, raised, scrambled_rows, smooth_k
 from .information import Information, counted, information, without_copies
 from .response import response_bound
@@ -114,8 +114,8 @@ def _between(x: _Adjusted, y: _Adjusted, z: Covariates, window: Window | None) -
 
 def _window(x: _Adjusted, y: _Adjusted, steps: np.ndarray) -> Window | None:
     """Closeness in time passes for dependence only for as long as both sides remember."""
-    reach = min(memory(side.points.values, side.points.categorical) for side in (x, y))
-    width = min(reach, _WIDEST_WINDOW, len(steps) // _ROWS_PER_STEP_OF_WINDOW)
+    shared = min(reach(side.points.values, side.points.categorical) for side in (x, y))
+    width = min(shared, _WIDEST_WINDOW, len(steps) // _ROWS_PER_STEP_OF_WINDOW)
     return Window(steps, width) if width else None
 
 

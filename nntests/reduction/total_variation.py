@@ -30,6 +30,7 @@ _UNSEEN = 3.0
 _NOISIER = 3.0
 # Even in plain cases its region falls short of the best one by up to this share of the gap.
 _SHORTFALL = 0.025
+_LEAST_ROWS = 0.5
 
 
 class Gap(NamedTuple):
@@ -53,9 +54,10 @@ class Gap(NamedTuple):
     def is_clear(self) -> bool:
         return bool(self._z > _CLEAR)
 
-    @property
-    def pvalue(self) -> float:
-        return float(stats.t.sf(self._z / np.sqrt(_CROSS_FITTING), self.freedom))
+    def no_clearer_than(self, z: float) -> "Gap":
+        """With so few rows that the gap is at most `z` standard errors from none."""
+        share = min(1, _CROSS_FITTING * (z / self._z) ** 2) if self._z else 1
+        return self._replace(rows=np.maximum(self.rows * share, _LEAST_ROWS))
 
     def interval(self, confidence_level: float) -> tuple[float, float]:
         """Newcombe's, with an upper end that also allows for what the classifier can miss."""

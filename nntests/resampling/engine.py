@@ -58,6 +58,13 @@ def permutation_test(
 ) -> TestResult:
     """Compare the observed arrangement with random ones, or with all if there are no more."""
     values, enumerated = evaluate_arrangements(prepared, scheme, n_resamples, rng)
+    return result_of(prepared, values, enumerated, scheme.size, method)
+
+
+def result_of(
+    prepared: Prepared, values: np.ndarray, enumerated: bool, rows: int, method: str
+) -> TestResult:
+    """From the (arrangement, component) `values`, of which the first are the observed ones."""
     values, shown = np.hsplit(values, 2) if _reports(prepared) else (values, values)
     declared = getattr(prepared, "components", ())
     components = list(declared) or numbered(values.shape[1])
@@ -87,7 +94,7 @@ def permutation_test(
         ),
         method=method,
         enumerated=enumerated,
-        n=scheme.size,
+        n=rows,
     )
 
 

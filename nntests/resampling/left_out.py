@@ -10,9 +10,7 @@ MISSING_GROUP = "missing group"
 ALONE = "alone in a stratum"
 ONE_SAMPLE = "in a stratum with no other sample"
 CUT = "cut from larger clusters, which only the default statistic uses whole"
-GAP = "in gaps between blocks"
-THINNED = "too close in time to a row that is used"
-LEFTOVER = "after the last whole block"
+FILLED_FORWARD = "copies of the row before, in series that were filled forward"
 
 
 def tally(*parts: LeftOut) -> LeftOut:

@@ -1,5 +1,7 @@
 """Every rule by which a p-value is made: counted, extrapolated, or from a normal limit."""
 
+import math
+
 import numpy as np
 import scipy
 from numpy.typing import ArrayLike
@@ -8,6 +10,8 @@ from scipy.special import log_ndtr
 # Values are equal but for rounding within these shares of their spread, or of their size.
 _OF_SPREAD, _OF_SIZE = 1e-5, 1e-12
 _TAIL, _CAUTION = 40, 3
+# A few long pieces of a series have so few arrangements that smaller p-values are rare.
+FINEST_PVALUE = 0.005
 _SMALLEST_PVALUE = 1e-300
 
 
@@ -63,6 +67,17 @@ def extrapolated(pvalue: float, statistic: float, tail: np.ndarray) -> float:
     return float(pvalue * np.exp(-np.clip((statistic - tail[-1]) / scale, 0, 600)))
 
 
+def fine_pvalue(pvalue: float, statistic: float, null: np.ndarray) -> float:
+    """Past the end of the null, where counting stops, a rough guess from an exponential tail."""
+    if null.min() < statistic < null.max():
+        return pvalue
+    if statistic <= null.min():  # A signed statistic in its lower tail
+        statistic, null = -statistic, -null
+    tail = np.sort(null)[-max(len(null) // 10, 2) :]
+    scale, gap = float(np.mean(tail - tail[0])), float(statistic - tail[0])
+    return min(pvalue, len(tail) / len(null) * math.exp(-gap / scale)) if scale else 0.0
+
+
 def log_tail(total: float, variances: np.ndarray, bias: float) -> float:
     """The log of P(|Z + b|² > total), at its largest over all shifts b of length `bias`.
 
@@ -91,6 +106,16 @@ def log_tail(total: float, variances: np.ndarray, bias: float) -> float:
     curvature = 2 * np.sum((variances / gaps) ** 2) + 4 * shift / gaps[-1] ** 3
     root = np.sign(t) * np.sqrt(2 * (t * (slope(t) + total) - cumulant))
     return float(log_ndtr(-root - np.log(t * np.sqrt(curvature) / root) / root))
+
+
+def simes_score(scores: np.ndarray, weights: np.ndarray) -> float:
+    """Minus the log of Simes's p-value, from minus the logs of the components' own.
+
+    It holds its level for components that are independent or positively dependent (Benjamini and
+    Hochberg, 1997), and costs nothing for those that only repeat each other.
+    """
+    order = np.argsort(-scores)
+    return float(np.max(scores[order] + np.log(weights[order].cumsum() / weights.sum())))
 
 
 def sidak_tail(statistic: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -8,6 +8,9 @@ import pandas as pd
 
 from ..display import Shown, fields_table
 from .left_out import LeftOut
+from .pvalues import simes_score
+
+_LARGEST_SCORE = 690  # Any p-value beyond it would round to 0.
 
 
 class ConfidenceInterval(NamedTuple):
@@ -43,8 +46,8 @@ class TestResult(Shown):
     pvalue : float
         The share of arrangements, the observed one included, that are at least as extreme.
     null_distribution : ndarray
-        `statistic` for each random arrangement, or for all if `enumerated`. A test given
-        continuous columns rearranges nothing, and has its null's quantiles here.
+        `statistic` for each random arrangement, or for all if `enumerated`. A test that
+        rearranges nothing has its null's quantiles here.
     components : DataFrame
         One row for each component, with its own `value`, a `score` that is roughly minus the log
         of its tail probability, and the `pvalue` that it would have alone, which is not adjusted
@@ -71,6 +74,8 @@ class TestResult(Shown):
     residuals : DataFrame or None
         In a test with `given`, what is left of both variables after adjustment, in standard
         deviations. Of several columns, these are the two that correlate most.
+    rearranged : bool
+        Whether the null comes from arrangements of the rows, and not from a formula.
 
     Examples
     --------
@@ -99,6 +104,7 @@ class TestResult(Shown):
     reason: str = ""
     explained: dict[str, float] | None = None
     residuals: pd.DataFrame | None = None
+    rearranged: bool = True
 
     __test__: ClassVar[bool] = False  # Or pytest would collect it from users' test files.
 
@@ -111,15 +117,27 @@ class TestResult(Shown):
         components = pd.DataFrame({"value": [], "score": [], "pvalue": []})
         return cls(np.nan, np.nan, np.empty(0), components, "missing values", False, 0)
 
+    @classmethod
+    def of_scores(cls, components: pd.DataFrame, quantiles: int, n: int) -> Self:
+        """Merge components whose `score`, minus the log of a p-value, comes from a formula."""
+        statistic = simes_score(components["score"].to_numpy(), components["weight"].to_numpy())
+        table = components[["value", "score"]].rename_axis("component")
+        return cls(
+            statistic,
+            float(np.exp(-min(statistic, _LARGEST_SCORE))),
+            -np.log(np.arange(quantiles, 0, -1) / (quantiles + 1)),
+            table.assign(pvalue=np.exp(-table["score"].clip(upper=_LARGEST_SCORE))),
+            "",
+            False,
+            n,
+            exact=False,
+            rearranged=False,
+        )
+
     @property
     def strongest(self) -> str | None:
         """The name of the component with the most evidence: the scale that saw the effect."""
         return None if self.components.empty else str(self.components["score"].idxmax())
-
-    @property
-    def rearranged(self) -> bool:
-        """Whether the null comes from arrangements, as it does unless a regression gives it."""
-        return self.exact or self.explained is None
 
     def _tables(self) -> list[pd.DataFrame]:
         several = len(self.components) > 1

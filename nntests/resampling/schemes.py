@@ -112,6 +112,35 @@ class Blocks:
         return self._order[self._starts[moves][..., self.blocks] + self._offsets]
 
 
+class Dealt:
+    """Deals blocks of consecutive rows so that each sample gets its share of every sample's.
+
+    A real difference between the samples then cancels, and only chance is left. `stretches` have
+    each sample's rows in order of time.
+    """
+
+    def __init__(self, stretches: Sequence[np.ndarray], length: int) -> None:
+        self.size = sum(map(len, stretches))
+        blocks, turns, strata = np.empty(self.size, dtype=int), np.empty(self.size), list[int]()
+        for sample, rows in enumerate(stretches):
+            own, count = np.arange(len(rows)) // length, -(-len(rows) // length)
+            blocks[rows], turns[rows] = len(strata) + own, (own + 0.5) / count
+            strata += [2 * sample + (size < length) for size in np.bincount(own).tolist()]
+        self._within = Blocks(blocks, Shuffle(np.array(strata)))
+        self._deal = np.lexsort((blocks, turns))
+
+    def count(self, limit: int) -> int:
+        """The observed arrangement is not among these, so they are never enumerated."""
+        return limit + 1
+
+    def arrangements(self) -> Iterator[np.ndarray]:
+        return (rows[self._deal] for rows in self._within.arrangements())
+
+    def draw(self, out: np.ndarray, seeds: np.ndarray) -> None:
+        self._within.draw(out, seeds)
+        out[:] = out[:, self._deal]
+
+
 @dataclass(frozen=True)
 class Pieces:
     """Cuts the rows into a few long pieces, and joins them in a circle in any order and direction.

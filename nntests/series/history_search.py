@@ -13,8 +13,9 @@ from ..conditioning.learning.basis import Basis
 from ..inputs.ties import has_few_levels
 from ..numerics.features import normal_scores, standardised
 from ..parallel.threads import spans
+from ..temporal.seasons import on_grid
 from .history import WIDTHS, History, means_before
-from .seasons import Calendar, on_grid
+from .seasons import Calendar
 from .timeline import FEWEST_ROWS, Term, Timeline, running_mean
 
 _REACH, _MOST_TERMS, _ROWS_PER_TERM = 30, 24, 10

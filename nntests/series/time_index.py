@@ -1,19 +1,13 @@
-"""Reads an index of times: checks its order, and counts the steps between its rows."""
+"""Reads an index of times: checks its order, and lines several series up by it."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import infer_dtype
 
 from ..inputs.frames import Argument, match_rows
-
-# Months, clock changes and jitter make steps unequal, by less than this share of a step.
-_TOLERANCE = 0.25
-_ON_THE_GRID, _CONSECUTIVE = 0.9, 0.25
-_DAYS_TO_SHOW_A_WEEK = 14
+from ..inputs.time import Clock, as_times
 
 
 def times_of(argument: Argument) -> pd.Index | None:
@@ -44,23 +38,6 @@ def times_of(argument: Argument) -> pd.Index | None:
     return times
 
 
-def as_times(index: pd.Index) -> pd.Index | None:
-    """Labels as dates, periods, durations or numbers, in any order. None if they are not times."""
-    if isinstance(index, pd.DatetimeIndex | pd.PeriodIndex | pd.TimedeltaIndex):
-        return index
-    if not isinstance(index.dtype, np.dtype) or index.dtype == object:
-        index = pd.Index(index.tolist())
-    if isinstance(index, pd.PeriodIndex) or index.dtype.kind in "iufmM":
-        return index
-    if infer_dtype(index) == "string" and index.str.fullmatch(r"\d{4}-?Q[1-4]").all():
-        return pd.PeriodIndex(index, freq="Q")
-    if infer_dtype(index) in ("date", "datetime", "string"):
-        for utc in (False, True):  # Offsets that change with the season need one zone.
-            with suppress(ValueError):
-                return pd.to_datetime(index, format="ISO8601", utc=utc)
-    return None
-
-
 def at_shared_times(arguments: Sequence[Argument]) -> tuple[list[Argument], pd.Index]:
     """The rows at the times that all the arguments have, and those times.
 
@@ -86,10 +63,8 @@ def at_shared_times(arguments: Sequence[Argument]) -> tuple[list[Argument], pd.I
                 "give them the same kind of index, or pass .to_numpy() to pair rows by position."
             )
         shared = common
-    kept = [a.frame[_comparable(times).isin(_comparable(shared))] for a, times in timed]
-    return [
-        replace(a, frame=frame.set_axis(shared)) for a, frame in zip(arguments, kept, strict=True)
-    ], shared
+    kept = [a.rows(_comparable(times).isin(_comparable(shared))) for a, times in timed]
+    return [replace(a, frame=a.frame.set_axis(shared)) for a in kept], shared
 
 
 def _comparable(times: pd.Index) -> pd.Index:
@@ -97,36 +72,19 @@ def _comparable(times: pd.Index) -> pd.Index:
     return pd.Index(np.round(times.to_numpy(), 10)) if times.dtype.kind == "f" else times
 
 
-def steps_of(times: pd.Index) -> np.ndarray:
-    """How many steps after the first each of the rising `times` is. A gap skips some steps."""
+def even_clock(times: pd.Index, arguments: Sequence[Argument]) -> Clock:
+    """Of rising `times`, or of any dates that the arguments have beside them, such as a file's."""
+    own = Clock.of_times(times)
+    assert own is not None
     # A frequency such as business hours says that nothing is missing. A period's is only its unit.
     if len(times) < 2 or (isinstance(times, pd.DatetimeIndex) and times.freq is not None):
-        return np.arange(len(times))
-    gaps = _working_days(times)
-    if gaps is None:
-        gaps = np.diff(times.to_numpy() if times.dtype.kind in "iuf" else times.asi8).astype(float)
-    shortest = int(gaps.argmin())
-    gaps = gaps / gaps[gaps < (1 + 2 * _TOLERANCE) * gaps[shortest]].mean()
-    counts = np.maximum(gaps.round(), 1)
-    if (
-        np.mean(np.abs(gaps - counts) <= _TOLERANCE) < _ON_THE_GRID
-        or np.mean(counts == 1) < _CONSECUTIVE
-    ):
-        raise ValueError(
-            f"The times are not evenly spaced: few are as close as {times[shortest]} and "
-            f"{times[shortest + 1]}, or a multiple of that apart; resample the series to one "
-            "step, or leave the times out to count lags in rows."
-        )
-    return np.append(0, np.cumsum(counts.clip(max=2**40).astype(np.int64)))
-
-
-def _working_days(times: pd.Index) -> np.ndarray | None:
-    """The gaps of a daily series, without the days of the week that it never has."""
-    if not isinstance(times, pd.DatetimeIndex) or len(times) < _DAYS_TO_SHOW_A_WEEK:
-        return None
-    days = times.tz_localize(None).to_numpy().astype("datetime64[D]")
-    gaps = np.diff(days).astype(int)
-    if gaps.min() != 1 or np.mean(gaps == 1) < _CONSECUTIVE:
-        return None
-    week = np.isin(np.arange(7), times.day_of_week)
-    return np.busday_count(days[:-1], days[1:], weekmask=week.tolist()).astype(float)
+        return replace(own, counted=np.arange(len(times)))
+    for clock in [*(argument.clock for argument in arguments), own]:
+        if clock and clock.is_even:
+            return clock
+    odd = int(np.argmax(np.abs(own.gaps - np.diff(own.steps))))
+    raise ValueError(
+        f"The times are not evenly spaced: {times[odd]} and {times[odd + 1]} are no whole number "
+        "of the usual steps apart; resample the series to one step, or leave the times out to "
+        "count lags in rows."
+    )

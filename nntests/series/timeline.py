@@ -12,9 +12,10 @@ from ..conditioning.learning.basis import Basis
 from ..conditioning.learning.covariates import MOST_ROWS, Covariates
 from ..conditioning.residuals import working_scale
 from ..inputs.frames import read
+from ..inputs.time import Clock
 from ..inputs.variables import NanPolicy, Variable, paired
 from ..numerics.features import indicators
-from .time_index import at_shared_times, steps_of
+from .time_index import at_shared_times, even_clock
 
 FEWEST_ROWS = 20
 MOST_COLUMNS = 50
@@ -33,14 +34,14 @@ class Term(NamedTuple):
 class Timeline:
     """The columns that vary, each on the scale that suits a regression on its own past.
 
-    `series` has the columns of each argument, and `steps` has each row's time.
+    `series` has the columns of each argument, and `steps` has each row's step on the `clock`.
     """
 
     values: np.ndarray
     categorical: np.ndarray
     names: tuple[Hashable, ...]
     series: dict[str, tuple[int, ...]]
-    steps: np.ndarray
+    clock: Clock
 
     @classmethod
     def read(cls, nan_policy: NanPolicy, given: Any, **data: Any) -> Self:
@@ -48,7 +49,8 @@ class Timeline:
         data |= {} if given is None else {"given": given}
         arguments, times = at_shared_times([read(name, value) for name, value in data.items()])
         variables = paired(nan_policy, **{argument.name: argument for argument in arguments})
-        steps = steps_of(times)[variables[0].origins[0].complete]
+        clock = even_clock(times, arguments).on_its_steps().rows(variables[0].origins[0].complete)
+        steps = clock.steps
         _check_size(steps, sum(len(variable.names) for variable in variables))
         columns: list[np.ndarray] = []
         categorical, names = [], []
@@ -63,7 +65,11 @@ class Timeline:
                 unnamed = name if len(variable.names) == 1 else f"{name}[{label}]"
                 names.append(label if isinstance(label, str) else unnamed)
         values = np.reshape(columns, (-1, len(steps))).T
-        return cls(values, np.array(categorical, bool), tuple(names), series, steps - steps[0])
+        return cls(values, np.array(categorical, bool), tuple(names), series, clock)
+
+    @property
+    def steps(self) -> np.ndarray:
+        return self.clock.steps
 
     def __len__(self) -> int:
         return len(self.steps)

@@ -156,3 +156,7 @@ def category(codes: np.ndarray) -> Variable:
 
 def sample_labels(sizes: tuple[int, ...]) -> np.ndarray:
     return np.arange(len(sizes)).repeat(sizes)
+
+
+def tie_seed(rng: np.random.Generator) -> int:
+    return int(rng.integers(2**62))

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from statsmodels.stats.proportion import proportion_confint
 
+from ..designs.plans import Presumed, Serial
 from ..display import Table
 from ..inference.permutation_tests import Seed, independence_test, two_sample_test
 from ..inputs.checks import check_counts, check_name, check_shares
@@ -210,7 +211,9 @@ class _Runner:
         kind = scenario.kind or lookup.kind_of(test)
         statistic = lookup.find_statistic(test, kind, self.alternative)
         run = two_sample_test if kind == "two-sample" else independence_test
-        return partial(run, statistic=statistic, n_resamples=self.n_resamples)
+        # A run whose order is ambiguous has found nothing.
+        design: Any = Presumed(Serial())
+        return partial(run, statistic=statistic, n_resamples=self.n_resamples, permute=design)
 
     def _own_test(self, test: Callable[..., Any]) -> Callable[..., Any]:
         if self.alternative is None:

@@ -7,7 +7,7 @@ from conftest import assert_level
 from scipy import stats
 
 import nntests as nt
-from nntests.resampling.clusters import Trades, positions, size_classes, tradable
+from nntests.designs.clusters import Trades, positions, size_classes, tradable
 from nntests.resampling.schemes import Blocks, Shuffle
 from nntests.statistics.multiscale.designs.clusters import ClusterScores
 

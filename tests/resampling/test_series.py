@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from conftest import assert_level
+from nntests.resampling.autoregression import autoregression, seasons
+from nntests.resampling.row_order import Order, judge_samples
 from scipy import signal, stats
 from sklearn.datasets import load_iris
 from statsmodels.datasets import anes96, macrodata
@@ -13,8 +15,6 @@ from typer.testing import CliRunner
 
 import nntests as nt
 from nntests.cli.main import app
-from nntests.resampling.autoregression import autoregression, seasons
-from nntests.resampling.row_order import Order, judge_samples
 from nntests.statistics.data import category
 
 N, FEW = 200, {"n_resamples": 19, "n_jobs": 1}

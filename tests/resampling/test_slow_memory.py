@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 from conftest import assert_level
-from scipy import linalg, signal, stats
-
-import nntests as nt
 from nntests.resampling.mixing import mixed
 from nntests.resampling.row_order import Order, judge_pair
 from nntests.resampling.slow_memory import excess_variance
+from scipy import linalg, signal, stats
+
+import nntests as nt
 
 N, FEW = 300, {"n_resamples": 19, "n_jobs": 1}
 

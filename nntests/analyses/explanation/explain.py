@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from ...designs.plans import Design
 from ...inference.missing import propagates
 from ...inference.permutation_tests import Seed
 from ...inference.procedure import Procedure
 from ...inputs.checks import check_shares
 from ...inputs.variables import NanPolicy
 from ...parallel.threads import running
-from ...resampling.designs import Design
 from ...statistics.multiscale.statistic import Multiscale
 from ..multiple_tests import FULL_STAGE, MultipleTests, Workers
 from .columns import findings, named

@@ -25,8 +25,6 @@ def row_table(
     if points.dimension:
         witness = Witness(points, labels, rng)
         shares, scores = witness.shares, witness.scores
-        if plan.excess > 1:  # Some rows stand in the other sample's place.
-            shares = Witness(points, (plan.rows >= study.tables.sizes[0]) * 1, rng).shares
         if differ or positions:
             count = min(round(_ABOVE_THE_LIMIT / alpha), _MOST_ARRANGEMENTS)
             prepared = witness.largest_square(samples.clustering)

@@ -10,21 +10,24 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ...designs.plans import Independent, Plan, Serial, on_subsets
+from ...designs.units import bundled
 from ...inference.procedure import Procedure
-from ...inference.separation import Separation, gap_between, measure, unseen
+from ...inference.scores import product_scores
+from ...inference.separation import Separation, measure, unseen
+from ...inference.series import layout_of
 from ...inputs.points import locate
 from ...inputs.variables import FEWEST_ROWS, Variable
-from ...resampling.designs import Independent, Plan, Serial, on_subsets
 from ...resampling.engine import permutation_test
 from ...resampling.result import TestResult
 from ...resampling.schemes import Scheme
-from ...resampling.units import bundled
 from ...statistics.columns import relations
 from ...statistics.columns.margins import margin
 from ...statistics.contract import Prepared, side_by_side
 from ...statistics.data import Samples, sample_labels
 from ...statistics.multiscale.broken.counts import Units
-from ..multiple_tests import FULL_STAGE, MultipleTests, Workers
+from ...temporal.order import columns_with_memory
+from ..multiple_tests import FULL_STAGE, MultipleTests, Test, Workers, seeded
 from .changes import emptied, share_evidence
 from .tables import Tables
 
@@ -55,7 +58,7 @@ class Rows(NamedTuple):
 class Study:
     """A column has rows and a plan of its own if it has blanks to omit, or is in a time series.
 
-    There the column with the longest memory would otherwise cost all the others their rows.
+    There only the columns with memory get the test for series, so that they hide nothing in others.
     """
 
     def __init__(
@@ -63,12 +66,15 @@ class Study:
     ) -> None:
         self.tables, self._procedure, self._workers, self._rng = tables, procedure, workers, rng
         self.omits = procedure.nan_policy == "omit" and bool(tables.blank.any())
-        samples, plan = procedure.arrange_samples(tables.variable, tables.sizes, rng)
+        samples, plan = procedure.planned_samples(tables.variable, tables.sizes, rng)
         self._rng_of_size = copy.deepcopy(rng)  # As `separation` has it, for the same result.
         self.whole = Rows(
             (tables.variable, tables.sizes), samples, plan, *bundled(samples, plan, rng)
         )
-        self.is_serial = isinstance(plan.design, Serial)
+        self.is_serial, self._slow = plan.design == Serial(), set[int]()
+        if self.is_serial:
+            self._layout = layout_of(tables.variable, tables.sizes)
+            self._slow = set(columns_with_memory(tables.variable, self._layout.stretches))
         self._labels = sample_labels(tables.sizes)
         filled = np.array([np.sum(~tables.blank[self._labels == s], axis=0) for s in (0, 1)])
         # Under "omit", a column cannot be tested if a sample has next to none of it.
@@ -82,8 +88,7 @@ class Study:
 
     @property
     def shown_rows(self) -> np.ndarray:
-        """The rows between a series' blocks are shown too, since single columns use them."""
-        return np.arange(len(self._labels)) if self.is_serial else self.whole.plan.rows
+        return self.whole.plan.rows
 
     def _seed(self) -> int:
         return int(self._rng.integers(2**62))
@@ -97,11 +102,12 @@ class Study:
         if not (self.is_serial or omitted.any()):
             return self.whole.only(self.parts(position))
         rows, design = np.flatnonzero(~omitted), self.whole.plan.design
-        design = procedure.permute if self.is_serial else design
-        design = on_subsets(design, tables.variable.origins, "omit")(rows)
+        if self.is_serial and self._slow.isdisjoint(self.parts(position)):
+            design = Independent()
+        permute = on_subsets(design, tables.variable.origins, "omit")(rows)
         sizes = tuple(np.bincount(self._labels[rows]).tolist())
         given = tables.variable.columns(self.parts(position)).rows(rows), sizes
-        samples, plan = replace(procedure, permute=design).arrange_samples(*given, self._rng)
+        samples, plan = replace(procedure, permute=permute).planned_samples(*given, self._rng)
         return Rows(given, samples, plan, *bundled(samples, plan, self._rng))
 
     def _curves(self, aligned: np.ndarray, comparable: np.ndarray) -> tuple[np.ndarray, list]:
@@ -139,6 +145,8 @@ class Study:
 
     def _test_all(self) -> float:
         samples, plan = self.whole.samples, self.whole.plan
+        if self.is_serial:
+            return self._procedure.series.compare(*self.whole.given, self._rng).pvalue
         everything = np.ones(self.tables.count, dtype=bool)
         curves, partners = self._curves(~everything, everything)
         related = relations.any_relation(samples, curves, partners, _RELATIONS_WEIGHT)
@@ -159,35 +167,32 @@ class Study:
             size, value=value, confidence_interval=ends._replace(high=max(value, ends.high))
         )
 
-    def _run(
-        self,
-        family: MultipleTests,
-        tests: Mapping[int, tuple[Callable[[], Prepared], Scheme, bool]],
-    ) -> pd.DataFrame:
-        trials = [partial(_test, *test, self._seed()) for test in tests.values()]
-        return family.run_separately(trials, self._workers).set_axis(list(tests))
+    def _run(self, family: MultipleTests, tests: Mapping[int, Test]) -> pd.DataFrame:
+        return family.run_separately(list(tests.values()), self._workers).set_axis(list(tests))
+
+    def _permuting(self, prepare: Callable[[], Prepared], scheme: Scheme, plan: Plan) -> Test:
+        return partial(_test, prepare, scheme, plan.exact, self._seed())
 
     def alone(self, family: MultipleTests) -> pd.DataFrame:
         """The test of each column's own distribution."""
         tests = {}
-        for position, (_, samples, plan, units, scheme) in self._columns.items():
-            if plan.strata is None and plan.clustering is None:
-                tests[position] = partial(margin, samples.raw, units), scheme, plan.exact
+        for position, (given, samples, plan, units, scheme) in self._columns.items():
+            if plan.design == Serial():
+                as_series = replace(self._procedure, permute=Serial())
+                tests[position] = seeded(Procedure.compare, as_series, self._seed(), *given)
+            elif plan.strata is None and plan.clustering is None:
+                tests[position] = self._permuting(partial(margin, samples.raw, units), scheme, plan)
             else:  # The default has further components for strata and clusters.
-                tests[position] = (
-                    partial(self._procedure.statistic.prepare, samples),
-                    plan.scheme,
-                    plan.exact,
-                )
+                prepare = partial(self._procedure.statistic.prepare, samples)
+                tests[position] = self._permuting(prepare, plan.scheme, plan)
         table = self._run(family, tests)
-        for position, column in self._columns.items():
-            # A few long blocks have too few arrangements for a p-value to survive a correction.
-            if isinstance(column.plan.design, Serial):
-                gap = gap_between(*column.given, column.plan, self._rng)
-                smaller = min(gap.pvalue, table.loc[position, "pvalue"])
-                table.loc[position, "pvalue"] = min(1, 2 * smaller)
         table["n"] = [len(column.samples) for column in self._columns.values()]
         return table.reindex(range(self.tables.count))
+
+    def _relations_of_series(self, own: int, partners: np.ndarray, quantiles: int) -> TestResult:
+        columns = self.tables.variable.columns([own, *partners.tolist()])
+        scores = product_scores(columns, self._layout, [0])
+        return TestResult.of_scores(scores, quantiles, len(columns))
 
     def jointly(self, family: MultipleTests, differs_alone: np.ndarray) -> pd.DataFrame:
         """The test of each column's relations, its `partner`, and the `evidence` for that."""
@@ -203,8 +208,11 @@ class Study:
         if len(makers) * len(units.labels) <= _MOST_KEPT:
             made = self._workers.run(operator.call, list(makers.values()), "relations")
             makers = {own: partial(copy.copy, kept) for own, kept in zip(makers, made, strict=True)}
+        # Products with a column that has no memory have none either.
         tests = {
-            own: (partial(_relations, make, plan), scheme, plan.exact)
+            own: partial(self._relations_of_series, own, partners[own])
+            if own in self._slow
+            else self._permuting(partial(_relations, make, plan), scheme, plan)
             for own, make in makers.items()
         }
         table = self._run(family, tests)

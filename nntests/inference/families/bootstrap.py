@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -52,16 +52,33 @@ class GoodnessOfFitResult(TestResult):
         return [*super()._tables(), *fitted]
 
 
+class Fitted(NamedTuple):
+    """The member of a family that fits a sample best."""
+
+    name: str
+    fit: UnivariateFit | MultivariateNormalFit
+
+    @classmethod
+    def of(cls, x: Variable, distribution: Any, known: Mapping[str, float]) -> Self:
+        # A search passes through parameters at which SciPy overflows, and complains.
+        with warnings.catch_warnings(action="ignore"), serial_blas:
+            name, fit = _fit(x, distribution, known)
+        _require_fits(name, fit.observed[None])
+        return cls(name, fit)
+
+    @property
+    def method(self) -> str:
+        parameters, step = self.fit.parameters, self.fit.rounding
+        scalars = [f"{key}={v:.4g}" for key, v in parameters.items() if np.ndim(v) == 0]
+        member = f"{self.name}({', '.join(scalars)})" if scalars else self.name
+        return f"goodness of fit, fitted {member}" + (f" rounded to {step:.4g}" if step else "")
+
+
 def bootstrap_test(
-    x: Variable,
-    distribution: Any,
-    known: Mapping[str, float],
-    n_resamples: int,
-    rng: np.random.Generator,
+    x: Variable, fitted: Fitted, n_resamples: int, rng: np.random.Generator
 ) -> GoodnessOfFitResult:
-    # A search passes through parameters at which SciPy overflows, and complains.
+    name, fit = fitted
     with warnings.catch_warnings(action="ignore"), serial_blas:
-        name, fit = _fit(x, distribution, known)
 
         def simulate(task: tuple[slice, int]) -> np.ndarray:
             span, seed = task
@@ -71,12 +88,10 @@ def bootstrap_test(
         batches = spans(n_resamples, 1 if fit.slow else min(_BATCH, _BATCH_CELLS / x.values.size))
         # A seed for each batch makes the samples the same for any number of threads.
         tasks = list(zip(batches, rng.integers(2**62, size=len(batches)), strict=True))
-        _require_fits(name, fit.observed[None])
         null = np.concatenate(list(run_tasks(simulate, tasks, "simulated samples")))
     # x is one of the samples whose fit succeeded, so it is compared with those.
     values = np.vstack([fit.observed, _require_fits(name, null)])
     evidence = combine(values, fit.components)
-    scalars = [f"{key}={v:.4g}" for key, v in fit.parameters.items() if np.ndim(v) == 0]
     return GoodnessOfFitResult(
         statistic=float(evidence.combined[0]),
         pvalue=float(observed_pvalues(evidence.combined)),
@@ -89,9 +104,7 @@ def bootstrap_test(
             },
             index=pd.Index([component.name for component in fit.components], name="component"),
         ),
-        method=f"goodness of fit, fitted {name}"
-        + f"({', '.join(scalars)})" * bool(scalars)
-        + f" rounded to {fit.rounding:.4g}" * bool(fit.rounding),
+        method=fitted.method,
         enumerated=False,
         n=len(x),
         left_out=incomplete(x),

@@ -41,6 +41,10 @@ class MultivariateNormalFit:
         self.pivotal = dimension == 1 and not self._steps.any()
         self.observed = _departures(z[None])[0]
 
+    def draw(self, size: int, rng: np.random.Generator) -> np.ndarray:
+        """From the fitted member, in the units of x."""
+        return rng.multivariate_normal(self.parameters["mean"], self.parameters["cov"], size)
+
     def simulate(self, count: int, rng: np.random.Generator) -> np.ndarray:
         samples = rng.normal(size=(count, *self._shape)) @ self._root.T
         return _departures(rounded(samples, self._origin, self._steps))

@@ -62,6 +62,11 @@ class UnivariateFit:
                 known=", ".join(known),
             )
 
+    def draw(self, size: int, rng: np.random.Generator) -> np.ndarray:
+        """From the fitted member, in the units of x."""
+        standard = self._family.draw(self._shape, (1, size), rng)[0]
+        return self.parameters["loc"] + self.parameters.get("scale", 1) * standard
+
     def simulate(self, count: int, rng: np.random.Generator) -> np.ndarray:
         samples = np.sort(self._family.draw(self._shape, (count, self._size), rng))
         if self.rounding:

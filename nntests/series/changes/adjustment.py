@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...inputs.points import Points
+from ...inputs.time import Clock
 from .seasons import find_periods, robust_season
 from .trends import smooth_trend
 
@@ -27,8 +28,8 @@ class Adjusted(NamedTuple):
     trends: list[Hashable]
 
 
-def adjust(points: Points, times: np.ndarray) -> Adjusted:
-    """`times` count steps from the first row, and skip some at a gap."""
+def adjust(points: Points, clock: Clock) -> Adjusted:
+    times = clock.steps
     adjusted = replace(points, values=points.values.copy())
     measured = {
         place: column
@@ -37,7 +38,7 @@ def adjust(points: Points, times: np.ndarray) -> Adjusted:
         and np.unique(column, return_counts=True)[1].max() < _MOST_TIED * len(column)
     }
     trends = _remove_trends(measured, times)
-    periods = find_periods(adjusted, times) if points.dimension else []
+    periods = find_periods(adjusted, clock) if points.dimension else []
     if periods:
         for column in measured.values():
             _subtract(column, robust_season(column, periods, times))

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...inputs.points import Points
+from ...inputs.time import Clock
 from ...numerics.features import standardised
 from ...numerics.windows import SHORTEST
 from ...parallel.threads import run_tasks
@@ -59,11 +60,11 @@ class Search:
     """
 
     def __init__(
-        self, points: Points, times: np.ndarray, alpha: float, rng: np.random.Generator
+        self, points: Points, clock: Clock, alpha: float, rng: np.random.Generator
     ) -> None:
         self._alpha, self._seed, self._size = alpha, int(rng.integers(2**62)), len(points)
-        self._points, self.periods, self.trends = adjust(points, times)
-        self._times = times
+        self._points, self.periods, self.trends = adjust(points, clock)
+        self._times = clock.steps
         self._regular = regular_steps(self._points)
         self._plain = np.union1d(plain_steps(self._points), self._regular)
         self._whole = self._described(0, self._size)

@@ -1,34 +1,44 @@
-"""Finds fixed seasons and takes them out, so that their swings do not count as changes.
+"""Tells fixed seasons from regular changes, and takes them out, so that their swings do not count.
 
 `times` count the steps at which the rows stand, so that a gap does not shift the phase.
 """
 
 import numpy as np
-from scipy import fft, ndimage, optimize
 
 from ...inputs.points import Points
+from ...inputs.time import Clock
 from ...numerics.features import normal_scores, numeric_columns, standardised
 from ...numerics.past_and_steps import Splits, step_means
+from ...temporal.seasons import strongest_season
 
 _FEWEST_ROWS, _FEWEST_CYCLES = 24, 3
 _MOST_SEASONS, _MOST_COLUMNS, _HARMONICS = 4, 32, 12
 # Up to this period any pattern that repeats is a season. Past it, a pattern of steps is changes.
 _ALWAYS_A_SEASON = 32
-_BACKGROUND_BINS, _PHASES = 61, 64
+_PHASES = 64
 _CUT_PRICE, _WAVE_PRICE = 8.0, 7.0
 
 
-def find_periods(points: Points, times: np.ndarray) -> list[float]:
+def find_periods(points: Points, clock: Clock) -> list[float]:
     """The periods, in steps, at which the level or the spread of some column repeats."""
     if len(points) < _FEWEST_ROWS:
         return []
+    times = clock.steps
     columns = numeric_columns(points.values, points.categorical)
     scores = standardised(normal_scores(columns[:_MOST_COLUMNS]))
     series, periods = np.vstack([scores, standardised(np.abs(scores))]), list[float]()
     for _ in range(_MOST_SEASONS):
-        if (peak := _peak(series, times)) is None:
+        found = [
+            (season.evidence, place, season.period)
+            for place, line in enumerate(series)
+            if (season := strongest_season(line, clock, len(series)))
+            and len(points) / season.period > _FEWEST_CYCLES - 0.3
+            and season.period not in periods
+        ]
+        if not found:
             break
-        line, period = series[peak[0]], _refined(series[peak[0]], peak[1], times)
+        _, place, period = max(found)
+        line = series[place]
         cuts = _rival_steps(line, period, times) if period > _ALWAYS_A_SEASON else None
         # A week of days is a season even if its weekend looks like a step.
         ratios = period / np.array(periods)
@@ -39,39 +49,6 @@ def find_periods(points: Points, times: np.ndarray) -> list[float]:
         else:
             series = series - step_means(series, cuts)
     return periods
-
-
-def _peak(series: np.ndarray, times: np.ndarray) -> tuple[int, float] | None:
-    """The series and the number of cycles of the highest peak that stands clear of the spectrum."""
-    size = int(times[-1]) + 1
-    length = fft.next_fast_len(2 * size, real=True)
-    best, height = None, 0.0
-    for place, line in enumerate(series):
-        if (energy := line @ line) < 1e-6 * size:
-            continue
-        power = np.abs(fft.rfft(np.bincount(times, line), length)) ** 2
-        # Without the slope of an AR(1) spectrum, a running median is a fair background.
-        memory, turns = line[1:] @ line[:-1] / energy, np.arange(len(power)) / length
-        level = power * (1 + memory**2 - 2 * memory * np.cos(2 * np.pi * turns))
-        background = ndimage.median_filter(level, _BACKGROUND_BINS, mode="mirror") / np.log(2)
-        clear = level > 1.3 * np.log(25 * size * len(series)) * background
-        heights = power * clear * (turns * size > _FEWEST_CYCLES - 0.3)
-        top = int(heights.argmax())
-        if heights[top] > height and heights[top] >= power[top * 2 // 3 : top + 2].max():
-            best, height = (place, float(turns[top] * size)), heights[top]
-    return best
-
-
-def _refined(line: np.ndarray, cycles: float, times: np.ndarray) -> float:
-    size = int(times[-1]) + 1
-    fit = optimize.minimize_scalar(
-        lambda cycles: -np.sum((_waves(times, size / cycles, 1) @ line) ** 2),
-        bounds=(cycles - 0.5, min(cycles + 0.5, size / 2)),
-        method="bounded",
-        options={"xatol": 1e-3},
-    )
-    whole = max(2, round(size / fit.x))
-    return whole if abs(size / whole - fit.x) < 0.1 else float(size / fit.x)
 
 
 def _rival_steps(line: np.ndarray, period: float, times: np.ndarray) -> np.ndarray | None:

@@ -14,12 +14,13 @@ from ...inference.permutation_tests import Seed
 from ...inputs.checks import check_shares
 from ...inputs.frames import Argument, read
 from ...inputs.points import locate
+from ...inputs.time import Clock
 from ...inputs.variables import NanPolicy, Variable, paired
 from ...numerics.features import normal_scores, numeric_columns, standardised
 from ...numerics.past_and_steps import step_means
 from ...parallel.threads import run_tasks, running, serial_blas
 from ...reduction.total_variation import largest_gap
-from ..time_index import steps_of, times_of
+from ..time_index import even_clock, times_of
 from .columns import counters
 from .search import Search
 
@@ -122,11 +123,11 @@ def change_points(
             f"change_points takes at most {MOST_ROWS:,} rows and {MOST_CELLS:,} cells, not "
             f"{len(table.frame):,} and {table.frame.size:,}; use fewer columns, or every k-th row."
         )
-    steps = _steps(table)
+    clock = _clock(table)
     (variable,) = paired(nan_policy, True, rows=_without_counters(table))
     places = np.flatnonzero(variable.origins[0].complete)
     with running(n_jobs, progress), serial_blas:
-        search = Search(locate(variable, True), steps[places] - steps[places[0]], alpha, generator)
+        search = Search(locate(variable, True), clock.rows(places), alpha, generator)
         changes = search.changes()
         cuts, memory = np.array(list(changes), dtype=int), float(search.dependence.memory)
         separations = _separations(variable, cuts, memory, generator)
@@ -150,13 +151,13 @@ def change_points(
     return result
 
 
-def _steps(table: Argument) -> np.ndarray:
-    """Each row's step in time, if the index is a calendar with few gaps, or else its position."""
+def _clock(table: Argument) -> Clock:
+    """That of the index, if it is a calendar with few gaps. Otherwise each row is a step."""
     if (times := times_of(table)) is not None:
         with suppress(ValueError):
-            if (steps := steps_of(times))[-1] < 2 * len(steps):
-                return steps
-    return np.arange(len(table.frame))
+            if (clock := even_clock(times, [table])).steps[-1] < 2 * len(clock):
+                return clock.on_its_steps()
+    return Clock.of_rows(len(table.frame)).on_its_steps()
 
 
 def _without_counters(table: Argument) -> Argument:

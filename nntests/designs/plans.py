@@ -10,14 +10,11 @@ import numpy as np
 from ..inputs.errors import OptionError
 from ..inputs.groups import LinedUp, group_codes
 from ..inputs.variables import NanPolicy, Origin, Variable
+from ..resampling import left_out as reasons
+from ..resampling.left_out import LeftOut, incomplete, tally
+from ..resampling.schemes import Blocks, Scheme, Shuffle
 from ..statistics.data import Clustering
-from . import left_out as reasons
 from .clusters import Trades, positions, size_classes, sorted_within, tradable
-from .left_out import LeftOut, incomplete, tally
-from .mixing import mixed, share_to_keep
-from .row_order import Order, Verdict
-from .schemes import Blocks, Pieces, Scheme, Shuffle
-from .serial import Cutting, cutting, sample_orders
 
 # If this share of the rows and of each sample's clusters have one size, rows trade places exactly.
 _NEARLY_ALL = 0.9
@@ -29,8 +26,6 @@ class Plan:
 
     With a `clustering`, the scheme rearranges clusters. `design` is the one that was passed or that
     the order of the rows called for, and `reason` says what was seen in that order, if anything.
-    Slow memory makes samples differ with `excess` times the variance that their blocks suggest, and
-    some of the `rows` then stand in another sample's place.
     """
 
     rows: np.ndarray
@@ -40,7 +35,6 @@ class Plan:
     clustering: Clustering | None = None
     design: "Design | None" = None
     reason: str = ""
-    excess: float = 1.0
 
     @property
     def design_name(self) -> str:
@@ -66,8 +60,6 @@ class Independent:
     >>> rng = np.random.default_rng(0)
     >>> day = np.sort(rng.uniform(0, 10 * 365, 300))
     >>> heat, ice_cream = np.sin(2 * np.pi * day / 365) + rng.normal(0, 0.5, (2, 300))
-    >>> nt.independence_test(heat, ice_cream, rng=0).design
-    'Serial'
     >>> nt.independence_test(heat, ice_cream, permute=nt.Independent(), rng=0).pvalue
     0.001
     """
@@ -214,12 +206,12 @@ def _nearly_equal(sizes: np.ndarray, owners: np.ndarray | None) -> bool:
 class Serial:
     """Rows are consecutive steps of a time series.
 
-    A test chooses this design by itself if its rows look like a series. Pass it as `permute` where
-    they might not: in a series without dates that is short, or only a trend with independent noise.
+    A test chooses this design by itself if its rows have dates, or are unmistakably a series. Pass
+    it as `permute` for a series without dates that is short, or only a trend in noise.
 
     An independence test takes out seasons, and moves a few long pieces of y against x. It compares
-    the series' innovations, and also their levels unless both trend or wander. Samples are cut
-    into blocks, with gaps as long as the autocorrelation lasts.
+    the series' innovations, and also their levels unless both trend or wander. A test of samples
+    widens the null of each column by as much as that column's memory calls for.
 
     Parameters
     ----------
@@ -249,69 +241,55 @@ class Serial:
     def __repr__(self) -> str:
         return "Serial" + f"({self.block_length})" * bool(self.block_length)
 
-    def plan(
-        self,
-        data: Variable,
-        labels: np.ndarray | None,
-        nan_policy: NanPolicy,
-        orders: list[Order] | None = None,
-    ) -> Plan:
-        """`orders` are those of the samples, or that of one series which is to be cut in blocks."""
-        if labels is None and self.block_length is None and orders is None:
-            return Plan(np.arange(len(data)), Pieces(len(data), 2))
-        sizes = np.array([len(data)]) if labels is None else np.bincount(labels)
-        starts = np.cumsum(sizes) - sizes
-        length, gap, distant, _ = cut = (
-            Cutting(self.block_length)
-            if self.block_length
-            else cutting(orders or sample_orders(data, sizes.tolist()), sizes)
-        )
-        if distant is not None and labels is not None:
-            left_out = tally({reasons.THINNED: len(data) - len(distant)})
-            return Plan(distant, Shuffle(np.zeros(len(distant)), labels[distant]), None, left_out)
-        counts = (sizes + gap) // (length + gap)
-        if counts.min() < 1 or counts.sum() < 2:
+    def plan(self, data: Variable, labels: np.ndarray | None, nan_policy: NanPolicy) -> Plan:
+        """Rows after the last whole block move singly. Without blocks, a test has its own null."""
+        rows, length = np.arange(len(data)), self.block_length
+        if length is None:
+            return Plan(rows, Shuffle(np.zeros(len(data)), labels))
+        samples = np.zeros(len(data), dtype=int) if labels is None else labels
+        sizes, order = np.bincount(samples), data.own_clock().order
+        if sizes.min() < length or np.sum(sizes // length) < 2:
             raise ValueError(
                 f"block_length={length} leaves nothing to rearrange in {sizes.min()} rows."
             )
-        # Spare rows widen the gaps, so that the latest rows are not the ones to be left out.
-        spans = length * (counts - 1) if self.block_length else sizes - length
-        places = map(np.linspace, starts, starts + spans, counts)
-        firsts = (np.concatenate(list(places)) + 0.25).astype(int)
-        moves = Shuffle(np.zeros(len(firsts)), None if labels is None else labels[firsts])
-        blocks = np.repeat(np.arange(len(firsts)), length)
-        rows, gaps = (
-            (firsts[:, None] + np.arange(length)).ravel(),
-            int(np.sum((spans - length * (counts - 1))[counts > 1])),
-        )
-        left_out = tally({reasons.GAP: gaps, reasons.LEFTOVER: len(data) - len(rows) - gaps})
-        if labels is None or self.block_length:
-            return Plan(rows, Blocks(blocks, moves), None, left_out)
-        kept = share_to_keep(data, labels, rows, cut)
-        traded = mixed(rows, labels, kept)
-        count = np.count_nonzero(traded != rows)
-        reason = f"the memory outlasts the blocks, so {count:,} rows first trade samples"
-        plan = Plan(traded, Blocks(blocks, moves), None, left_out, excess=kept**-2)
-        return replace(plan, reason=reason) if count else plan
+        places = np.empty_like(rows)
+        places[order] = positions(samples[order])
+        single = places >= (sizes - sizes % length)[samples]
+        keys = samples * len(rows) + np.where(single, places, places - places % length)
+        _, firsts, blocks = np.unique(keys, return_index=True, return_inverse=True)
+        moves = Shuffle(1 * single[firsts], None if labels is None else labels[firsts])
+        return Plan(rows, Blocks(blocks, moves), 1 * single if single.any() else None)
 
 
 Design = Independent | Within | Clusters | Serial
 
 
+@dataclass(frozen=True)
+class Presumed:
+    """No stated design, but the one to take where the order of the rows is ambiguous."""
+
+    design: Independent | Serial
+
+
+Permute = Design | Presumed | None
+# The convention of scikit-learn and causal-learn. It is typed to pass as any function's `permute`.
+PRESUMED_INDEPENDENT: Any = Presumed(Independent())
+
+
 def on_subsets(
-    design: Design | None, origins: tuple[Origin, ...], nan_policy: NanPolicy
-) -> Callable[[np.ndarray], Design | None]:
+    design: Permute, origins: tuple[Origin, ...], nan_policy: NanPolicy
+) -> Callable[[np.ndarray], Permute]:
     """Map some of the data's complete rows to the design for those rows alone."""
     check_design(design)
-    if design is None or isinstance(design, Independent | Serial):
+    if not isinstance(design, Within | Clusters):
         return lambda rows: design
     ((name, ids),) = vars(design).items()
     codes = group_codes(name, ids, origins, nan_policy)
     return lambda rows: type(design)(LinedUp(codes[rows]))
 
 
-def check_design(design: Design | None) -> None:
-    if not isinstance(design, Design | None):
+def check_design(design: Permute) -> None:
+    if not isinstance(design, Permute):
         raise TypeError(
             "permute must be None, nntests.Within(strata), nntests.Clusters(ids), "
             f"nntests.Serial() or nntests.Independent(), not {design!r}."
@@ -332,17 +310,10 @@ def make_plan(
     labels: np.ndarray | None,
     nan_policy: NanPolicy,
     whole_clusters: bool,
-    orders: list[Order] | None = None,
 ) -> Plan:
     """`labels` numbers each row's sample; it is None in an independence test."""
     if isinstance(design, Clusters):
         plan = design.plan(data, labels, nan_policy, whole_clusters)
-    elif isinstance(design, Serial):
-        plan = design.plan(data, labels, nan_policy, orders)
     else:
         plan = design.plan(data, labels, nan_policy)
     return replace(plan, left_out=tally(incomplete(data), plan.left_out), design=design)
-
-
-def called_for(verdict: Verdict) -> Design:
-    return Serial() if verdict.serial else Independent()

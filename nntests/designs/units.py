@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from ..statistics.data import Samples
+from ..inputs.time import Clock
+from ..resampling.schemes import Blocks, Scheme, Shuffle
+from ..statistics.data import Samples, sample_labels
 from ..statistics.multiscale.broken.counts import Units
+from ..temporal.contrasts import stretches_of
 from .clusters import positions
-from .designs import Plan, Serial
-from .schemes import Blocks, Scheme, Shuffle
+from .plans import Plan, Serial
 
 _BUNDLES, _FEWEST_IN_A_SAMPLE = 1024, 32
 _STRETCHES = 5
@@ -19,12 +21,16 @@ def moving_units(plan: Plan) -> np.ndarray:
     return plan.scheme.blocks if isinstance(plan.scheme, Blocks) else np.arange(len(plan.rows))
 
 
-def independent_units(plan: Plan, sizes: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
-    """The rows that an estimate uses, and their units. A series needs no gaps, but long units."""
+def independent_units(
+    plan: Plan, sizes: tuple[int, ...], clock: Clock
+) -> tuple[np.ndarray, np.ndarray]:
+    """The rows that an estimate uses, and their units. A series needs long units."""
     if not isinstance(plan.design, Serial):
         return plan.rows, moving_units(plan)
-    stretches = [(np.arange(n) + place * n) * _STRETCHES // n for place, n in enumerate(sizes)]
-    return np.arange(sum(sizes)), np.concatenate(stretches)
+    units = np.empty(len(clock), dtype=int)
+    for sample, rows in enumerate(stretches_of(sample_labels(sizes), clock)):
+        units[rows] = sample * _STRETCHES + np.arange(len(rows)) * _STRETCHES // len(rows)
+    return plan.rows, units
 
 
 def bundled(samples: Samples, plan: Plan, rng: np.random.Generator) -> tuple[Units, Scheme]:

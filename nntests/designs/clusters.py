@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .schemes import Blocks, Shuffle
+from ..resampling.schemes import Blocks, Shuffle
 
 # Clusters keep all their rows if those of equal size have this much of the freedom to move.
 _ENOUGH_FREEDOM = 2 / 3

@@ -1,0 +1,1 @@
+"""How the rows are related: the designs, their plans, and the one choice between them."""

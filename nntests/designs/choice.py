@@ -1,0 +1,123 @@
+"""The one place where a design is chosen."""
+
+import copy
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..inputs.errors import OptionError
+from ..resampling.pvalues import fine_pvalue
+from ..resampling.result import TestResult
+from ..temporal.order import Order
+from .plans import Design, Independent, Permute, Presumed, Serial
+
+# The level at which the two readings give their verdicts.
+_ALPHA = 0.05
+# A weaker finding is overturned by even faint memory, and so is not worth stopping for. This is the
+# largest value that keeps the share of errors in benchmarks/run.py real-tables under 3%.
+_PLAIN_FINDING = 0.001
+
+_PLAIN_CASES: dict[Order, tuple[Design, str]] = {
+    Order.RANDOM: (Independent(), ""),
+    Order.SORTED: (Independent(), "the rows look sorted, and not like a time series"),
+    Order.DATED: (Serial(), "the rows are steps in time, and their order is not random"),
+    Order.SERIES: (Serial(), "consecutive rows follow each other, as in a time series"),
+}
+
+Test = Callable[[Design, np.random.Generator], TestResult]
+
+
+class AmbiguousOrderError(OptionError):
+    """The verdict depends on whether the rows are a time series, and the data cannot say.
+
+    A table that was sorted by something out of sight can have just the values of two unrelated
+    series that follow one trend. Only you know which it is: pass `permute=Independent()` or
+    `permute=Serial()`, or give the rows their dates. This is a `ValueError`.
+
+    Attributes
+    ----------
+    pvalues : dict
+        The p-value of each reading, under the keys "independent" and "serial".
+
+    Examples
+    --------
+    >>> import numpy as np, nntests as nt
+    >>> x, y = np.linspace(0, 4, 200) + np.random.default_rng(0).normal(size=(2, 200))
+    >>> try:
+    ...     nt.independence_test(x, y, rng=0)
+    ... except nt.AmbiguousOrderError as error:
+    ...     print(error.pvalues["independent"], error.pvalues["serial"] > 0.05)
+    0.001 True
+    """
+
+    @property
+    def pvalues(self) -> dict[str, float]:
+        return {"independent": self.fields["exact"], "serial": self.as_series.pvalue}
+
+    @property
+    def as_series(self) -> TestResult:
+        """The result for the reading that the rows are a series."""
+        return self.fields["series"]
+
+
+class Choice(NamedTuple):
+    """A design and the reason for it. `run` gives the test under it, which may have run already."""
+
+    design: Design
+    reason: str
+    run: Callable[[], TestResult]
+
+    def result(self) -> TestResult:
+        result = self.run()
+        if not self.reason:
+            return result
+        return replace(result, reason="; ".join(filter(None, [self.reason, result.reason])))
+
+
+def choose_design(
+    permute: Permute, look: Callable[[], Order], test: Test, rng: np.random.Generator
+) -> Choice:
+    """A stated design stands. Otherwise `look` at the order of the rows.
+
+    Where that is unclear, the `test` runs under both readings, each as it would have run alone.
+    """
+    if settled := (permute, "") if isinstance(permute, Design) else _PLAIN_CASES.get(look()):
+        return Choice(*settled, lambda: test(settled[0], rng))
+    spare = copy.deepcopy(rng)
+    exact = test(Independent(), rng)
+    unclear = "the rows are not in random order"
+    if exact.pvalue > _ALPHA:
+        return Choice(Independent(), "", lambda: exact)
+    series = test(Serial(), spare)
+    if series.pvalue <= _ALPHA:
+        reason = f"{unclear}, but the finding holds for a time series too (p = {series.pvalue:.2g})"
+        return Choice(Independent(), reason, lambda: exact)
+    if permute == Presumed(Independent()):
+        return Choice(Independent(), f"{unclear}, and are taken to be sorted", lambda: exact)
+    if isinstance(permute, Presumed) or _beyond_its_floor(exact) > _PLAIN_FINDING:
+        reason = (
+            f"{unclear}, so the test asks for more evidence than independent rows would need "
+            f"(for those, p = {exact.pvalue:.2g})"
+        )
+        return Choice(Serial(), reason, lambda: series)
+    raise AmbiguousOrderError(
+        "The rows are not in random order, and the verdict depends on why. If they are separate "
+        "cases in a sorted table, p = {exact:.3g}; pass {independent}. If they are steps in time, "
+        "p = {series.pvalue:.3g}; pass {serial}{or_dates}.",
+        exact=exact.pvalue,
+        series=series,
+    )
+
+
+def is_series(permute: Permute, look: Callable[[], Order]) -> bool:
+    """For an interval, which has no verdict to lose: in doubt, it is the wider one."""
+    design = permute or _PLAIN_CASES.get(look(), (Serial(),))[0]
+    return design == Serial()
+
+
+def _beyond_its_floor(result: TestResult) -> float:
+    if not result.rearranged:
+        return result.pvalue
+    return fine_pvalue(result.pvalue, result.statistic, result.null_distribution)

@@ -1,0 +1,1 @@
+"""What series have in common: autocorrelation, autoregression, seasons, memory and order."""

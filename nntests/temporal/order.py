@@ -1,0 +1,308 @@
+"""What the order of the rows shows. This gathers the facts, and `choose_design` acts on them.
+
+Values alone cannot always tell a sorted table from a series, so only the plain cases get a name.
+The constants were set on these benchmarks of benchmarks/run.py: real-tables, real-series,
+series-pairs, series-samples and random-rows. Evidence is minus the log of a p-value.
+"""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+from functools import cached_property
+
+import numpy as np
+import scipy
+from numpy import fft
+from scipy import special
+
+from ..inputs.time import Clock
+from ..inputs.variables import Variable, numbers
+from ..numerics.features import common_levels, normal_scores, standardised
+from ..numerics.past_and_steps import Splits, step_means
+from .autocorrelation import lag_one, periodogram
+from .autoregression import autoregression, trend
+from .fixed import is_fixed, repeats
+from .memory import stationary_cost
+from .seasons import calendar_evidence, strongest_season
+
+# The tuned constants. Each names the benchmark that it was set on, or its source.
+# Fewer rows show no order (real-series).
+_FEWEST_ROWS = 12
+# Each of two variables needs some evidence. Without dates, all together need more (random-rows).
+_SOME, _PLAIN = 2.5, 7.0
+# An autocorrelation below this does no harm, however certain it is (series-samples).
+_HARMLESS = 0.03
+# Two rare values that happen to adjoin must not pass for autocorrelation (random-rows).
+_LARGEST_SCORE = 2.5
+# A series resembles its last value, and its steps do not undo each other as those of noise around
+# a curve do, whose autocorrelation is -0.5 (series-pairs, real-tables).
+_RESEMBLES, _STEPS_PERSIST = 0.45, -0.3
+# The standard errors above -0.5 that the steps need if only one variable wanders (real-tables).
+_BY_ITSELF = 7.5
+# Below these shares, repeats are exceptions in a series, and falls in a sorted column (real-tables).
+_FEW_REPEATS, _FEW_FALLS = 0.1, 0.2
+# So few turns or cuts may be a function of anything, and so few rows a pattern (real-tables).
+_FEW = 6
+# The log ratios of a sorted sample's successive gaps have a median size of log 3, since the gaps
+# are exponential (Pyke, 1965). Those of steady growth are below this (real-series).
+_STEADY_GROWTH = 0.6
+# By Schwarz's criterion, groups must fit this much better than any series (real-series).
+_CLEARLY_BETTER = 3.0
+
+# These only bound the time and the memory.
+_BLOCK_CELLS, _INDICATOR_CELLS, _MOST_COLUMNS = 2**20, 2**16, 16
+
+
+class Order(Enum):
+    RANDOM = auto()
+    DATED = auto()  # Not random, and the rows have dates.
+    SERIES = auto()  # Unmistakably one.
+    SORTED = auto()  # By a tested column, or into a few groups.
+    UNCLEAR = auto()
+
+
+def evidence_of_order(columns: np.ndarray) -> np.ndarray:
+    """For each column, minus the log of the chance of so much order in its level or its spread."""
+    count, size = columns.shape
+    if size < _FEWEST_ROWS or not count:
+        return np.zeros(count)
+    if count > 1 and columns.size > _BLOCK_CELLS:
+        return np.concatenate([evidence_of_order(part) for part in np.array_split(columns, 2)])
+    scores = normal_scores(columns)
+    series = standardised(np.concatenate([scores, np.abs(scores)]))
+    series = series.clip(-_LARGEST_SCORE, _LARGEST_SCORE)
+    series -= series.sum(axis=1, keepdims=True) / size
+    power = periodogram(series)
+    lagged = fft.irfft(power)[:, 1 : size // 3]
+    np.abs(lagged[:count], out=lagged[:count])  # A spread does harm only if it persists.
+    lagged *= (lagged > _HARMLESS) * np.sqrt(size)
+    # The share of the variance in the slowest 1, 2, 4 ... waves has a beta distribution.
+    waves, total = 2 ** np.arange(size.bit_length() - 2), (size - 1) / 2
+    shares = 2 * power[:, 2::2].cumsum(axis=1)[:, waves - 1] / size
+    shares *= shares > waves / total + _HARMLESS**2
+    # Bonferroni's correction, within each kind of order and then between the kinds.
+    tails = (
+        2 * special.ndtr(-lagged[:, 0]),
+        2 * special.ndtr(-lagged.max(axis=1)) * lagged.shape[1],
+        special.betainc(total - waves, waves, 1 - shares.clip(0, 1)).min(axis=1) * len(waves),
+        np.exp(-power[:, 2:].max(axis=1)) * size,
+    )
+    smallest = np.array(tails).reshape(-1, count).min(axis=0)
+    return -np.log((2 * len(tails) * smallest).clip(1e-300, 1))
+
+
+class Column:
+    """One column of numbers whose order is not random."""
+
+    def __init__(self, values: np.ndarray, clock: Clock) -> None:
+        self.values, self._clock = values, clock
+
+    @cached_property
+    def _ranks(self) -> np.ndarray:
+        return standardised(scipy.stats.rankdata(self.values))
+
+    @cached_property
+    def sorts(self) -> bool:
+        """Whether it sorts the rows, sorts them within groups, or follows a fixed pattern."""
+        changes = np.diff(self._ranks)
+        if np.sum(changes > 0) < np.sum(changes < 0):
+            changes = -changes
+        rises, falls = changes[changes > 0], -changes[changes < 0]
+        if len(falls) > _FEW_FALLS * len(rises):
+            return repeats(self.values, self._clock)
+        # Within groups, a key climbs in many steps and falls back in a few large ones.
+        if len(falls) and np.median(falls) >= 2 * np.median(rises):
+            return True
+        if np.mean(changes == 0) > _FEW_REPEATS:
+            return bool(falls.sum() < _FEW_REPEATS * rises.sum())
+        gaps = np.abs(np.diff(self.values)[changes > 0])
+        unevenness = np.median(np.abs(np.diff(np.log(gaps))))
+        return not len(falls) and (
+            is_fixed(numbers(self.values[:, None], self._clock)) or unevenness > _STEADY_GROWTH
+        )
+
+    @cached_property
+    def is_grouped(self) -> bool:
+        """Whether a few groups of independent rows describe it clearly better than any series."""
+        ranks, size = self._ranks, len(self.values)
+        splits, price = Splits(ranks, 1.0), np.log(size)
+        counts = range(min(len(splits.cuts), _FEW) + 1)
+        rests = [ranks - step_means(ranks, splits.first(count)) for count in counts]
+        # A cut has a place, which counts twice, and a new mean (Zhang and Siegmund, 2007).
+        as_groups = size * np.log(np.var(rests, axis=1) + 1 / size) + 3 * price * np.array(counts)
+        rest = rests[as_groups.argmin()]
+        if rest[1:] @ rest[:-1] > _RESEMBLES * (rest @ rest + 1):
+            return False
+        as_series = (
+            autoregression(ranks).cost,
+            autoregression(ranks - trend(ranks, np.arange(size), 1), 2).cost + price,
+            stationary_cost(ranks),
+        )
+        return bool(as_groups.min() + _CLEARLY_BETTER < min(as_series))
+
+    @cached_property
+    def persistence(self) -> float:
+        """The autocorrelation of its steps if it wanders, and otherwise minus infinity.
+
+        What wanders may be its level, its level with every other sign turned, or its spread.
+        """
+        size, centred = len(self.values), self.values - np.median(self.values)
+        if self.sorts or np.mean(np.diff(self.values) == 0) > _FEW_REPEATS:
+            return -np.inf
+        for form in (centred, centred * (-1) ** np.arange(size), np.abs(centred)):
+            if (resemblance := lag_one(form)) > _RESEMBLES:
+                steps = lag_one(np.diff(form))
+                # The ranks cross their range once for each turn.
+                turns = np.abs(np.diff(self._ranks)).sum() / np.ptp(self._ranks)
+                curve = steps > -_STEPS_PERSIST and turns < _FEW
+                return -np.inf if curve else steps
+        return -np.inf
+
+    @cached_property
+    def is_wave(self) -> bool:
+        """Whether it is a plain sine with many turns, which no sorting leaves."""
+        season = strongest_season(self.values / np.ptp(self.values), self._clock)
+        if season is None or season.harmonics != 1 or self.sorts:
+            return False
+        return bool(_FEW < season.period < len(self.values) / _FEW)
+
+    @property
+    def wanders_beyond_doubt(self) -> bool:
+        # The steps of noise have an autocorrelation with a variance of 1 / (2 size), by Bartlett.
+        errors = (self.persistence + 0.5) * np.sqrt(2 * len(self.values))
+        return self.persistence > _STEPS_PERSIST and errors > _BY_ITSELF
+
+
+def _are_series(columns: Sequence[Column], count: int = 2) -> bool:
+    """Whether `count` columns, of which these are in order, are unmistakably series."""
+    if any(column.wanders_beyond_doubt for column in columns):
+        return True
+    if len(columns) < count:
+        return False
+    steps = [column.persistence for column in columns]
+    wander = min(steps) > -0.5 and np.mean(steps) > _STEPS_PERSIST
+    return bool(wander or all(column.is_wave for column in columns))
+
+
+class Stretch:
+    """The rows of one variable or sample, with the `evidence` that each column is in order."""
+
+    def __init__(self, variable: Variable) -> None:
+        clock = variable.own_clock()
+        self.variable = variable.rows(clock.order) if clock.dated else variable
+        self.clock = self.variable.own_clock()
+        columns, self._sources = _as_numbers(self.variable)
+        self._each = evidence_of_order(columns)
+        if self.clock.calendar:
+            of_dates = [calendar_evidence(column, self.clock) for column in columns]
+            self._each = np.maximum(self._each, of_dates)
+        self.evidence = max(0.0, float(self._each.max() - np.log(len(self._each))))
+
+    def evidence_by_column(self) -> np.ndarray:
+        best = np.zeros(len(self.variable.names))
+        np.maximum.at(best, self._sources, self._each)
+        return np.asarray((best - np.log(np.bincount(self._sources))).clip(0))
+
+    @cached_property
+    def ordered(self) -> dict[int, Column]:
+        """By position, the columns that are most plainly in order."""
+        evidence, values = self.evidence_by_column(), self.variable.values
+        places = np.argsort(-evidence, kind="stable")[:_MOST_COLUMNS].tolist()
+        least = min(_SOME + np.log(len(evidence)), evidence.max())
+        # Labels are numbered as they appear, which makes sorted ones rise.
+        return {
+            place: Column(
+                _as_they_appear(values[:, place])
+                if self.variable.categorical[place]
+                else values[:, place],
+                self.clock,
+            )
+            for place in places
+            if evidence[place] >= max(least, _SOME)
+        }
+
+    @cached_property
+    def is_fixed(self) -> bool:
+        return is_fixed(self.variable)
+
+    @property
+    def could_be_series(self) -> bool:
+        return self.evidence >= _SOME
+
+
+def _as_they_appear(codes: np.ndarray) -> np.ndarray:
+    _, firsts, places = np.unique(codes, return_index=True, return_inverse=True)
+    return np.asarray(1.0 * firsts.argsort().argsort()[places])
+
+
+def _as_numbers(variable: Variable) -> tuple[np.ndarray, list[int]]:
+    """(column, row), and where each comes from.
+
+    Labels give indicators of their commonest levels, and an arbitrary number for each level.
+    """
+    sources = np.flatnonzero(~variable.categorical).tolist()
+    parts = [variable.values.T[sources]]
+    for place in np.flatnonzero(variable.categorical).tolist():
+        codes = variable.values[:, place]
+        levels = common_levels(codes, max(2, min(_MOST_COLUMNS, _INDICATOR_CELLS // len(codes))))
+        parts.append(codes == levels[:, None])
+        if len(levels) > 1:
+            parts.append(codes[None] * (1 + np.sqrt(5)) / 2 % 1)
+        sources += [place] * (len(levels) + (len(levels) > 1))
+    return np.concatenate(parts, dtype=float), sources
+
+
+def order_of_variables(x: Variable, y: Variable) -> Order:
+    # One look settles nearly all tests of independent rows.
+    return (
+        order_of_pair(first, Stretch(y)) if (first := Stretch(x)).could_be_series else Order.RANDOM
+    )
+
+
+def order_of_pair(x: Stretch, y: Stretch) -> Order:
+    """Shuffling is right if either variable's rows are in random order."""
+    if not (x.could_be_series and y.could_be_series):
+        return Order.RANDOM
+    if x.clock.dated:
+        return Order.SORTED if x.is_fixed and y.is_fixed else Order.DATED
+    if _pooled([x.evidence, y.evidence]) < _PLAIN:
+        return Order.RANDOM
+    first, second = x.ordered.values(), y.ordered.values()
+    if any(_are_series([a, b]) for a in first for b in second):
+        return Order.SERIES
+    return _sorted_or_unclear([*first, *second])
+
+
+def order_of_samples(samples: Sequence[Stretch]) -> Order:
+    """Of samples that have nothing to do with each other, or of a single one."""
+    evidence = _pooled([sample.evidence for sample in samples])
+    if samples[0].clock.dated:
+        return Order.DATED if evidence >= (_SOME + _PLAIN) / 2 else Order.RANDOM
+    if evidence < _PLAIN:
+        return Order.RANDOM
+    places = {place for sample in samples for place in sample.ordered}
+    count = min(len(samples), 2)
+    if any(_are_series([s.ordered[p] for s in samples if p in s.ordered], count) for p in places):
+        return Order.SERIES
+    return _sorted_or_unclear([column for sample in samples for column in sample.ordered.values()])
+
+
+def _sorted_or_unclear(columns: Sequence[Column]) -> Order:
+    plain = any(column.sorts for column in columns) or any(c.is_grouped for c in columns)
+    return Order.SORTED if plain else Order.UNCLEAR
+
+
+def _pooled(evidence: Sequence[float]) -> float:
+    """By Fisher's rule, or by Bonferroni's if one of many has it all."""
+    fisher = -np.log(max(special.gammaincc(len(evidence), sum(evidence)), 1e-300))
+    return float(max(fisher, max(evidence) - np.log(len(evidence))))
+
+
+def columns_with_memory(variable: Variable, stretches: Sequence[np.ndarray]) -> list[int]:
+    """Those that show some order in these stretches of rows. If none does, any might have it."""
+    if variable.has_metric:  # Coordinates have no meaning apart.
+        return list(range(len(variable.names)))
+    evidence = np.transpose(
+        [Stretch(variable.rows(rows)).evidence_by_column() for rows in stretches]
+    )
+    found = [place for place, own in enumerate(evidence) if _pooled(own) >= _SOME]
+    return found or list(range(len(evidence)))
