@@ -368,7 +368,9 @@ BENCHMARKS = {
     "series-samples": rejections("The level on two samples of one series.", SAMPLES, TWO, SERIAL),
     "series-drifts": rejections("Power on samples of series that differ.", DRIFTS, TWO, SERIAL),
     "series-given": rejections("Series with confounders.", GIVEN, conditional, SERIAL, 200),
-    "series-fit": rejections("Series against a distribution.", FIT, nt.goodness_of_fit_test),
+    "series-fit": rejections(
+        "Series against a distribution.", FIT, nt.goodness_of_fit_test, SERIAL
+    ),
     "sorted-rows": rejections("Power on sorted tables with a clear link.", SORTED, PAIR, runs=100),
     "random-rows": Benchmark("Counts of runs on independent rows.", chance, 20_000),
 }

@@ -12,8 +12,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 from ..display import Shown
 from ..inference.permutation_tests import Seed
-from ..inputs.checks import check_counts
-from ..inputs.choices import by_name
+from ..inputs.checks import by_name, check_counts
 from ..inputs.variables import paired
 from ..parallel.jobs import run_jobs
 from ..parallel.threads import serial_blas

@@ -11,8 +11,7 @@ import pandas as pd
 from ..display import Shown
 from ..inference.estimates import mutual_information
 from ..inference.permutation_tests import Seed
-from ..inputs.checks import check_counts, check_name, check_shares
-from ..inputs.choices import by_name, several
+from ..inputs.checks import by_name, check_counts, check_name, check_shares, several
 from ..inputs.frames import read
 from ..parallel.jobs import run_jobs
 from .baselines import dremi

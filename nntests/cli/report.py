@@ -27,9 +27,9 @@ _FLAGS = {
     "multivariate_normal": "--family normal",
     "n_resamples": "--resamples",
     "one_metric": "--metric NAME,none or none,NAME",
-    "or_dates": ", or --time COLUMN",
     "serial": "--serial",
     "the_default": "the default, --statistic auto",
+    "time": "--time COLUMN",
     "within": "--within COLUMN",
 }
 

@@ -15,9 +15,9 @@ from .plans import Design, Independent, Permute, Presumed, Serial
 
 # The level at which the two readings give their verdicts.
 _ALPHA = 0.05
-# A weaker finding is overturned by even faint memory, and so is not worth stopping for. This is the
-# largest value that keeps the share of errors in benchmarks/run.py real-tables under 3%.
-_PLAIN_FINDING = 0.001
+# Even faint memory overturns a weaker finding, so that one gets the cautious answer and no error
+# (benchmarks/run.py real-tables).
+_PLAIN_FINDING = 1e-4
 
 _PLAIN_CASES: dict[Order, tuple[Design, str]] = {
     Order.RANDOM: (Independent(), ""),
@@ -52,14 +52,19 @@ class AmbiguousOrderError(OptionError):
     0.001 True
     """
 
-    @property
-    def pvalues(self) -> dict[str, float]:
-        return {"independent": self.fields["exact"], "serial": self.as_series.pvalue}
+    as_series: TestResult  # For a screen, which goes on with it.
 
-    @property
-    def as_series(self) -> TestResult:
-        """The result for the reading that the rows are a series."""
-        return self.fields["series"]
+    def __init__(self, pvalues: dict[str, float]) -> None:
+        super().__init__(
+            "The rows are not in random order, and the verdict depends on why. If they are "
+            "separate cases in a sorted table, p = {p[independent]:.3g}; pass {independent}. If "
+            "they are steps in time, p = {p[serial]:.3g}; pass {serial}, or {time}.",
+            p=pvalues,
+        )
+        self.pvalues = pvalues
+
+    def __reduce__(self) -> tuple:
+        return type(self), (self.pvalues,), vars(self)
 
 
 class Choice(NamedTuple):
@@ -102,13 +107,9 @@ def choose_design(
             f"(for those, p = {exact.pvalue:.2g})"
         )
         return Choice(Serial(), reason, lambda: series)
-    raise AmbiguousOrderError(
-        "The rows are not in random order, and the verdict depends on why. If they are separate "
-        "cases in a sorted table, p = {exact:.3g}; pass {independent}. If they are steps in time, "
-        "p = {series.pvalue:.3g}; pass {serial}{or_dates}.",
-        exact=exact.pvalue,
-        series=series,
-    )
+    error = AmbiguousOrderError({"independent": exact.pvalue, "serial": series.pvalue})
+    error.as_series = series
+    raise error
 
 
 def is_series(permute: Permute, look: Callable[[], Order]) -> bool:

@@ -100,8 +100,8 @@ class Conditional:
             # A regression on the time can follow a series so closely that no sign of it is left.
             if order not in _SERIAL and _without_time(given) is not given:
                 raw = order_of_variables(first, second)
-                return raw if raw in _SERIAL else order
-            return order
+                order = raw if raw in _SERIAL else order
+            return _unless_sorted(order, lambda: order_of_variables(first, second))
 
         def test(design: Design, rng: np.random.Generator) -> TestResult:
             if strata is None or isinstance(design, Serial | Clusters):
@@ -137,7 +137,8 @@ class Conditional:
         fit = cache(lambda: self._regression(sample, pooled, given, strata, rows))
 
         def look() -> Order:
-            return order_in_samples(_residuals(sample, pooled, strata, fit)[1], sizes)
+            order = order_in_samples(_residuals(sample, pooled, strata, fit)[1], sizes)
+            return _unless_sorted(order, lambda: order_in_samples(pooled, sizes))
 
         def test(design: Design, rng: np.random.Generator) -> TestResult:
             if strata is None or isinstance(design, Serial | Clusters):
@@ -316,6 +317,12 @@ def _without_time(given: Variable) -> Variable:
     if len(others) == len(given.names):
         return given
     return given.columns(others) if others else category(np.zeros(len(given)))
+
+
+def _unless_sorted(of_residuals: Order, of_columns: Callable[[], Order]) -> Order:
+    """A column that sorts the rows no longer does once adjusted, but it explains the order."""
+    is_sorted = of_residuals is Order.UNCLEAR and of_columns() is Order.SORTED
+    return Order.SORTED if is_sorted else of_residuals
 
 
 def _residuals(

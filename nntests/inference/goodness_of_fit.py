@@ -31,7 +31,7 @@ from .procedure import Procedure
 _FEWEST_DRAWS = 1000
 _DRAWS_PER_ROW = 4
 # A fit matches a series' location and mostly its scale, so the evidence lies in its shape.
-_BEYOND_A_FIT = {"skew": 0.5, "tails": 0.3, "spread": 0.15, "commonest value": 0.05}
+_BEYOND_A_FIT = {"skew": 0.72, "tails": 0.08, "spread": 0.15, "commonest value": 0.05}
 
 
 @propagates(GoodnessOfFitResult.undefined)

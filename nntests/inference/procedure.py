@@ -30,7 +30,7 @@ from ..statistics.data import Pair, Samples, sample_labels, tie_seed
 from ..statistics.multiscale.designs.one_sided import check_ordered
 from ..statistics.multiscale.statistic import Multiscale, check_rows
 from ..temporal.order import order_of_variables
-from .scores import cluster_scores, with_other_columns
+from .scores import cluster_scores, scored_result, with_other_columns
 from .series import SeriesTest
 
 _SCHEDULED = (
@@ -190,7 +190,7 @@ class Procedure:
             places,
             lambda rest: self._relate_rows(Clusters(ids), rest, other, rng, labelled),
         )
-        result = TestResult.of_scores(table, self.n_resamples, len(rows))
+        result = scored_result(table, self.n_resamples, len(rows))
         left_out = tally(incomplete(labelled), {MISSING_ID: len(x) - len(rows)})
         return replace(result, left_out=left_out, reason=_SCHEDULED)
 

@@ -14,6 +14,7 @@ import scipy
 from ..inputs.variables import Variable
 from ..numerics.features import group_means, normal_scores, numeric_columns, standardised
 from ..parallel.threads import run_tasks, serial_blas, spans
+from ..resampling.pvalues import simes_score
 from ..resampling.result import TestResult
 from ..temporal.contrasts import Contrasts, Layout
 from ..temporal.functions import Functions, contrasts_of, functions_of
@@ -22,6 +23,28 @@ from ..temporal.functions import Functions, contrasts_of, functions_of
 _PRODUCTS_WEIGHT, _MOST_PARTNERS = 0.15, 24
 _SEASON_WEIGHT = 0.2
 _CELLS = 2**22
+_LARGEST_SCORE = 690  # Any p-value beyond it would round to 0.
+
+
+def merged_score(table: pd.DataFrame) -> float:
+    """Minus the log of the p-value of all the components together."""
+    return simes_score(table["score"].to_numpy(), table["weight"].to_numpy())
+
+
+def scored_result(table: pd.DataFrame, quantiles: int, rows: int) -> TestResult:
+    """The statistic is the merged score, whose null is exponential."""
+    statistic, components = merged_score(table), table[["value", "score"]].rename_axis("component")
+    return TestResult(
+        statistic=statistic,
+        pvalue=float(np.exp(-min(statistic, _LARGEST_SCORE))),
+        null_distribution=-np.log(np.arange(quantiles, 0, -1) / (quantiles + 1)),
+        components=components.assign(pvalue=np.exp(-table["score"].clip(upper=_LARGEST_SCORE))),
+        method="",
+        enumerated=False,
+        n=rows,
+        exact=False,
+        rearranged=False,
+    )
 
 
 def column_scores(
@@ -81,7 +104,7 @@ def cluster_scores(
         errors = np.maximum(sums.std(axis=2, ddof=1) / np.sqrt(count), 1e-8)
         ratios = sums.mean(axis=2) / errors
         logs = scipy.stats.t.logsf(sign * ratios if sign else np.abs(ratios), count - 1)
-        table = _named(_strongest(ratios, logs.clip(-1e3), shares, sign), functions)
+        table = _named(_strongest(ratios, logs.clip(-_LARGEST_SCORE), shares, sign), functions)
         tables.append(_of_column(table.add_suffix(" within clusters", axis=0), other, place))
     return pd.concat(tables)
 

@@ -15,15 +15,16 @@ from ..inputs.variables import NanPolicy, Variable, pooled
 from ..parallel.threads import running
 from ..reduction.total_variation import Gap, largest_gap
 from ..resampling.left_out import LeftOut
-from ..resampling.pvalues import simes_score
 from ..resampling.result import ConfidenceInterval
 from ..statistics.multiscale.statistic import Multiscale
 from ..temporal.order import columns_with_memory
 from .missing import propagates
 from .permutation_tests import Seed
 from .procedure import Procedure
-from .scores import column_scores, product_scores
+from .scores import column_scores, merged_score, product_scores
 from .series import layout_of
+
+_DIFFERENT = 4  # A squared z-score
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,9 +158,11 @@ def _gap_of_series(
     slow, width = columns_with_memory(variable, layout.stretches), len(variable.names)
 
     def gap(places: list[int], table: pd.DataFrame, tries: int = 1) -> Gap:
-        score = simes_score(table["score"].to_numpy(), table["weight"].to_numpy())
-        z = -special.ndtri_exp(-max(score - np.log(tries), 0) - np.log(2))
-        return largest_gap(variable.columns(places), in_y, units, rng).no_clearer_than(z)
+        # The largest design effect, among the components that plain rows would call different.
+        plain = table[table["value"] > _DIFFERENT]
+        effect = np.max(plain["value"].to_numpy() / _z(plain["score"].to_numpy()) ** 2, initial=1)
+        found = largest_gap(variable.columns(places), in_y, units, rng)
+        return found.of_series(np.divide(sizes, effect), _z(merged_score(table) - np.log(tries)))
 
     tables = {place: column_scores(variable, layout, [place]) for place in slow}
     if width == 1:
@@ -170,6 +173,11 @@ def _gap_of_series(
     if quick := [place for place in range(width) if place not in slow]:
         gaps.append(largest_gap(variable.columns(quick), in_y, np.arange(len(in_y)), rng))
     return max(gaps, key=lambda each: (each.interval(0.95)[0], each.is_clear))
+
+
+def _z(score: Any) -> Any:
+    """The two-sided z-score whose p-value has minus this log."""
+    return -special.ndtri_exp(-np.maximum(score, 0.01) - np.log(2))
 
 
 def measure(

@@ -22,7 +22,7 @@ from ..temporal.contrasts import Contrasts, Layout
 from ..temporal.fixed import is_fixed
 from ..temporal.innovations import Views, new_readings, stationary_views
 from ..temporal.order import columns_with_memory
-from .scores import column_scores, product_scores, with_other_columns
+from .scores import column_scores, product_scores, scored_result, with_other_columns
 
 # Where innovations show a link at all they show it by a wide margin, so they need little weight.
 _INNOVATIONS_WEIGHT = 0.5
@@ -123,7 +123,7 @@ class SeriesTest:
             slow,
             lambda quick: permutation_test(prepared(quick), shuffle, self.n_resamples, rng, ""),
         )
-        return TestResult.of_scores(table, self.n_resamples, len(series))
+        return scored_result(table, self.n_resamples, len(series))
 
     def _on_views(self, views: Views, rng: np.random.Generator) -> Prepared:
         """A statistic with one value sees only the first view."""

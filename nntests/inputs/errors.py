@@ -12,9 +12,9 @@ IN_PYTHON = {
     "multivariate_normal": "scipy.stats.multivariate_normal",
     "n_resamples": "n_resamples",
     "one_metric": "metric=(name, None) or (None, name)",
-    "or_dates": ", or give them an index of dates",
     "serial": "permute=nntests.Serial()",
     "the_default": 'the default, statistic="auto"',
+    "time": "give them an index of dates",
     "within": "permute=nntests.Within(ids)",
     # Ways out that only a program has.
     "or_a_function": ", or pass a function of x and y",

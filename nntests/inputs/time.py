@@ -11,6 +11,8 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
+from .containers import EXACT_INTEGERS
+
 DATE = (
     r"\d{1,4}[-/. ](\d{1,2}|[A-Za-z]{3,9})[-/. ]\d{2,4}\b.*"
     r"|[A-Za-z]{3,9} \d{1,2},? \d{4}\b.*"
@@ -27,7 +29,7 @@ _PERIODS = {
     rf"({_MONTH_NAMES})[- ](\d{{4}})": (lambda m: f"{m[2]}-{m[1][:3]}", "%Y-%b"),
 }
 PERIOD = "|".join(_PERIODS)
-_OFFSET = r"(?<=:\d\d)(\.\d+)? ?(Z|[-+]\d\d:?\d\d)$"
+_OFFSET = r"(:\d\d(?:\.\d+)?) ?(Z|[-+]\d\d:?\d\d)$"
 # A column of dates has one among so many first rows, whatever blanks or units come before it.
 _EARLY_ROWS = 10
 # A column is a clock if it has so many times, and this share of its changes go one way.
@@ -180,6 +182,8 @@ class Clock:
             labels = pd.Index(labels.tolist())
         if labels.dtype.kind in "iufm":
             numbers = labels.total_seconds() if labels.dtype.kind == "m" else labels
+            if numbers.dtype.kind in "iu" and numbers.max() >= EXACT_INTEGERS:
+                numbers = numbers - numbers.min()
             known = pd.Series(numbers.to_numpy(float, na_value=np.nan)).ffill().bfill()
             return None if known.hasnans else cls(known.to_numpy(), True)
         readings = [d for d in read_dates(labels, layout) if d.instants.notna().mean() > 0.5]

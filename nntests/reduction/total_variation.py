@@ -54,10 +54,11 @@ class Gap(NamedTuple):
     def is_clear(self) -> bool:
         return bool(self._z > _CLEAR)
 
-    def no_clearer_than(self, z: float) -> "Gap":
-        """With so few rows that the gap is at most `z` standard errors from none."""
-        share = min(1, _CROSS_FITTING * (z / self._z) ** 2) if self._z else 1
-        return self._replace(rows=np.maximum(self.rows * share, _LEAST_ROWS))
+    def of_series(self, rows: np.ndarray, z: float) -> "Gap":
+        """The same shares in samples that are worth these `rows`, and at most `z` errors apart."""
+        gap = self._replace(rows=rows, freedom=np.inf)
+        share = min(1, _CROSS_FITTING * (z / gap._z) ** 2) if gap._z else 1
+        return gap._replace(rows=np.maximum(rows * share, _LEAST_ROWS))
 
     def interval(self, confidence_level: float) -> tuple[float, float]:
         """Newcombe's, with an upper end that also allows for what the classifier can miss."""

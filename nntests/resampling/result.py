@@ -8,9 +8,6 @@ import pandas as pd
 
 from ..display import Shown, fields_table
 from .left_out import LeftOut
-from .pvalues import simes_score
-
-_LARGEST_SCORE = 690  # Any p-value beyond it would round to 0.
 
 
 class ConfidenceInterval(NamedTuple):
@@ -116,23 +113,6 @@ class TestResult(Shown):
         """The result that `nan_policy="propagate"` gives for data with missing values."""
         components = pd.DataFrame({"value": [], "score": [], "pvalue": []})
         return cls(np.nan, np.nan, np.empty(0), components, "missing values", False, 0)
-
-    @classmethod
-    def of_scores(cls, components: pd.DataFrame, quantiles: int, n: int) -> Self:
-        """Merge components whose `score`, minus the log of a p-value, comes from a formula."""
-        statistic = simes_score(components["score"].to_numpy(), components["weight"].to_numpy())
-        table = components[["value", "score"]].rename_axis("component")
-        return cls(
-            statistic,
-            float(np.exp(-min(statistic, _LARGEST_SCORE))),
-            -np.log(np.arange(quantiles, 0, -1) / (quantiles + 1)),
-            table.assign(pvalue=np.exp(-table["score"].clip(upper=_LARGEST_SCORE))),
-            "",
-            False,
-            n,
-            exact=False,
-            rearranged=False,
-        )
 
     @property
     def strongest(self) -> str | None:

@@ -14,8 +14,7 @@ from statsmodels.stats.proportion import proportion_confint
 from ..designs.plans import Presumed, Serial
 from ..display import Table
 from ..inference.permutation_tests import Seed, independence_test, two_sample_test
-from ..inputs.checks import check_counts, check_name, check_shares
-from ..inputs.choices import by_name, name_of, several
+from ..inputs.checks import by_name, check_counts, check_name, check_shares, name_of, several
 from ..inputs.errors import OptionError
 from ..parallel.jobs import run_jobs
 from ..parallel.threads import spans

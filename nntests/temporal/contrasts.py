@@ -13,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from ..inputs.ties import has_few_levels
 from ..inputs.time import Clock
 from ..inputs.variables import Variable
 from ..numerics.features import inverse, normal_scores, standardised
@@ -60,14 +59,15 @@ class Layout(NamedTuple):
     @classmethod
     def of_fixed(cls, fixed: Variable) -> "Layout":
         clock = fixed.own_clock()
-        timed = all(tells_time(c, clock) and not has_few_levels(c) for c in fixed.values.T)
+        # Two stages are two samples, which a wandering series sets apart by chance.
+        timed = all(tells_time(c, clock) and len(np.unique(c)) > 2 for c in fixed.values.T)
         return cls([clock.order], *contrasts_of(fixed), clock, timed)._with_local()
 
     def _with_local(self) -> "Layout":
         """Add contrasts between nearby rows alone, in which the slow part of a series cancels."""
         (rows,) = self.stretches
         ordered = self.contrasts[:, rows]
-        local = ordered - scipy.ndimage.uniform_filter1d(ordered, _NEARBY, axis=1)
+        local = _local(ordered)
         # It must rest on many rows, and not on one jump or on the ends of a curve.
         counts = np.sum(local**2, axis=1) ** 2 / (np.sum(local**4, axis=1) + 1e-300)
         useful = (counts > 2 * _NEARBY) & (local.var(axis=1) > 1 / _NEARBY**2)
@@ -113,12 +113,16 @@ class Contrasts:
                 # A stretch that ends within a cycle has more of some phases than of others.
                 chance += (own @ (part - _over_phases(part, season)).T) ** 2
             stretches.append(Stretch(residuals, own, terms if len(terms) else None))
-        variance = variance_of_sums(stretches, layout.against_time)
+        variance = variance_of_sums(stretches, layout.against_time, layout.clock.local is not None)
         if stretches[0].fitted is not None:
             variance = _at_least_as_of_products(variance, stretches[0])
         return weights @ functions.T, variance._replace(
             log=np.log(np.exp(variance.log) + chance + 1e-12)
         )
+
+
+def _local(functions: np.ndarray) -> np.ndarray:
+    return np.asarray(functions - scipy.ndimage.uniform_filter1d(functions, _NEARBY, axis=-1))
 
 
 def _at_least_as_of_products(variance: Variance, stretch: Stretch) -> Variance:
@@ -131,7 +135,10 @@ def _at_least_as_of_products(variance: Variance, stretch: Stretch) -> Variance:
     for place, weights in enumerate(stretch.weights):
         squares = scipy.fft.dct(weights, norm="ortho") ** 2
         if squares[: max(size // _NEARBY**2, 2)].mean() < squares.mean():
-            other = variance_of_sums([Stretch(stretch.residuals * weights, np.ones((1, size)))])
+            # The slow part of a series cancels in a local contrast, and would only blur this.
+            is_local = np.var(weights - _local(weights)) < np.var(weights) / _NEARBY
+            residuals = _local(stretch.residuals) if is_local else stretch.residuals
+            other = variance_of_sums([Stretch(residuals * weights, np.ones((1, size)))])
             wider = other.log[0] > logs[place]
             logs[place, wider], spreads[place, wider] = other.log[0, wider], other.spread[0, wider]
     return Variance(logs, spreads)

@@ -78,26 +78,27 @@ def stationary_views(x: Variable, y: Variable, rng: np.random.Generator) -> View
     of_spreads = spread_seasons(steady, clock)
     for season in of_spreads:
         steady = innovations = np.array([_alike_in_phases(c, season, rng) for c in steady])
-    levels, periods = given.copy(), periods_of(seasons + of_spreads)
+    periods = periods_of(seasons + of_spreads)
     removed = [f"a season of {periods[0]:.3g} steps"] if periods else []
-    reaches = _joint_reaches(*np.split(np.array([part.correlations for part in parts]), [split]))
-    slow = np.append(reaches.max(axis=1), reaches.max(axis=0)) > _LONGEST_REACH * size
-    for place, part in enumerate(parts):
-        if slow[place]:
-            levels[place] = _accumulated(steady[place], [1, -np.exp(-_MEMORIES / size)])
-        elif periods:
-            levels[place] = _accumulated(innovations[place], part.lags)
 
     def pair(forms: np.ndarray) -> tuple[Variable, Variable]:
         return _in_order_of(x, forms[:split]), _in_order_of(y, forms[split:])
 
-    if slow.all():
-        pairs = {"innovations": pair(steady), "recent innovations": pair(levels)}
-    else:
-        pairs = {"": pair(levels) if periods or slow.any() else (x, y), "innovations": pair(steady)}
-    if slow.any():
-        removed.append("trends and slow changes")
-    return Views(pairs, 2 + bool(reaches.max() <= _SHORT_REACH * size), removed)
+    levels = x, y
+    if periods:
+        levels = pair(np.array([*map(_accumulated, innovations, (part.lags for part in parts))]))
+    reaches = _joint_reaches(*np.split(np.array([part.correlations for part in parts]), [split]))
+    too_long = reaches > _LONGEST_REACH * size
+    if not too_long.any():
+        pieces = 3 if reaches.max() <= _SHORT_REACH * size else 2
+        return Views({"": levels, "innovations": pair(steady)}, pieces, removed)
+    recent = [_accumulated(column, [1, -np.exp(-_MEMORIES / size)]) for column in steady]
+    pairs = {"innovations": pair(steady), "recent innovations": pair(np.array(recent))}
+    # A slow column does not keep the levels of the others from being compared.
+    of_x, of_y = (np.flatnonzero(~too_long.any(axis=axis)).tolist() for axis in (1, 0))
+    if of_x and of_y and not (x.has_metric or y.has_metric):
+        pairs[""] = levels[0].columns(of_x), levels[1].columns(of_y)
+    return Views(pairs, 2, [*removed, "trends and slow changes"])
 
 
 def variance_inflation(x: Variable, y: Variable) -> float:

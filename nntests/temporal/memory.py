@@ -29,6 +29,8 @@ _BANDS_PER_DOUBLING, _MOST_IN_A_BAND = 4, 50
 _UNLIKE = 4.0
 # The same for two samples that follow one course.
 _TWINS = 2.0
+# A stretch with a smaller design effect has no memory to speak of.
+_CALM = 1.5
 _NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(41)
 
 
@@ -97,10 +99,13 @@ class _Fit(NamedTuple):
         return special.logsumexp(likelihoods, axis=1), Variance(mean, spread)
 
 
-def variance_of_sums(stretches: Sequence[Stretch], steady: bool = False) -> Variance:
+def variance_of_sums(
+    stretches: Sequence[Stretch], steady: bool = False, dated: bool = False
+) -> Variance:
     """(sum, function): that of each weighted sum over all the stretches, which are independent.
 
-    A `steady` series is taken to forget its past within its length.
+    A `steady` series is taken to forget its past within its length. Stretches that are `dated`
+    cannot have been shuffled, so one without memory shows that the process has none.
     """
     longest = _grid_size(max(stretch.residuals.shape[1] for stretch in stretches))
     (_, corners, _), prior = _grid(longest)
@@ -118,7 +123,7 @@ def variance_of_sums(stretches: Sequence[Stretch], steady: bool = False) -> Vari
         return _fit(stretches[0], longest).posterior(prior)[1]
     shared, own, odds = fitted(stretches)
     unlike = odds > _UNLIKE * (len(stretches) - 1)
-    variance = shared.where(unlike, Variance.of_sum(_with_one_scale(stretches, own)))
+    variance = shared.where(unlike, Variance.of_sum(_with_one_scale(stretches, own, dated)))
     if len(stretches) > 2:
         return variance
     _, (of_difference, of_sum), odds = fitted(_side_by_side(*stretches))
@@ -156,7 +161,9 @@ def _side_by_side(first: Stretch, second: Stretch) -> list[Stretch]:
     return [Stretch(scipy.fft.idct(c, norm="ortho"), mean) for c in (one - other, one + other)]
 
 
-def _with_one_scale(stretches: Sequence[Stretch], own: Sequence[Variance]) -> list[Variance]:
+def _with_one_scale(
+    stretches: Sequence[Stretch], own: Sequence[Variance], dated: bool
+) -> list[Variance]:
     """Under the null all stretches have one variance, which those with little memory show best.
 
     So a burst in one is judged against the calm of another, and not against itself.
@@ -171,8 +178,13 @@ def _with_one_scale(stretches: Sequence[Stretch], own: Sequence[Variance]) -> li
     sizes = np.array([stretch.residuals.shape[1] for stretch in stretches])
     worth = sizes[:, None, None] / effects.clip(1)
     common = np.sum(worth * plain[:, None], axis=0) / worth.sum(axis=0)
-    logs = np.log(effects * norms * common + 1e-200)
-    return [Variance(log, variance.spread) for log, variance in zip(logs, own, strict=True)]
+    spreads = np.array([variance.spread for variance in own])
+    if dated:
+        # The first function is the level. A chance calm in a spread or a rare value says less.
+        calm = (effects < _CALM).any(axis=0) & (effects[..., :1] < _CALM).any(axis=0)
+        effects, spreads = np.where(calm, _CALM, effects), np.where(calm, 0, spreads)
+        common = np.where(calm, np.average(plain, axis=0, weights=sizes), common)
+    return list(map(Variance, np.log(effects * norms * common + 1e-200), spreads))
 
 
 def _fit(stretch: Stretch, longest: int, most: float = _MOST_IN_A_BAND) -> _Fit:

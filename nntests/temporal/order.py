@@ -22,13 +22,13 @@ from .autocorrelation import lag_one, periodogram
 from .autoregression import autoregression, trend
 from .fixed import is_fixed, repeats
 from .memory import stationary_cost
-from .seasons import calendar_evidence, strongest_season
+from .seasons import Season, calendar_evidence, strongest_season
 
 # The tuned constants. Each names the benchmark that it was set on, or its source.
 # Fewer rows show no order (real-series).
 _FEWEST_ROWS = 12
 # Each of two variables needs some evidence. Without dates, all together need more (random-rows).
-_SOME, _PLAIN = 2.5, 7.0
+_SOME, _PLAIN = 2.5, 8.0
 # An autocorrelation below this does no harm, however certain it is (series-samples).
 _HARMLESS = 0.03
 # Two rare values that happen to adjoin must not pass for autocorrelation (random-rows).
@@ -38,8 +38,9 @@ _LARGEST_SCORE = 2.5
 _RESEMBLES, _STEPS_PERSIST = 0.45, -0.3
 # The standard errors above -0.5 that the steps need if only one variable wanders (real-tables).
 _BY_ITSELF = 7.5
-# Below these shares, repeats are exceptions in a series, and falls in a sorted column (real-tables).
-_FEW_REPEATS, _FEW_FALLS = 0.1, 0.2
+# Below the first share, repeats, turns and overtones are exceptions. So are the falls of a column
+# that is sorted within groups, below the second (real-tables).
+_SELDOM, _FEW_FALLS = 0.1, 0.2
 # So few turns or cuts may be a function of anything, and so few rows a pattern (real-tables).
 _FEW = 6
 # The log ratios of a sorted sample's successive gaps have a median size of log 3, since the gaps
@@ -107,18 +108,20 @@ class Column:
         if np.sum(changes > 0) < np.sum(changes < 0):
             changes = -changes
         rises, falls = changes[changes > 0], -changes[changes < 0]
-        if len(falls) > _FEW_FALLS * len(rises):
-            return repeats(self.values, self._clock)
         # Within groups, a key climbs in many steps and falls back in a few large ones.
-        if len(falls) and np.median(falls) >= 2 * np.median(rises):
+        if 0 < len(falls) <= _FEW_FALLS * len(rises) and np.median(falls) >= 2 * np.median(rises):
             return True
-        if np.mean(changes == 0) > _FEW_REPEATS:
-            return bool(falls.sum() < _FEW_REPEATS * rises.sum())
-        gaps = np.abs(np.diff(self.values)[changes > 0])
-        unevenness = np.median(np.abs(np.diff(np.log(gaps))))
-        return not len(falls) and (
-            is_fixed(numbers(self.values[:, None], self._clock)) or unevenness > _STEADY_GROWTH
-        )
+        # Otherwise it goes one way, apart from a few turns from one group to the next.
+        turns = np.count_nonzero(np.diff(np.sign(changes[changes != 0])))
+        if turns > _SELDOM * len(rises):
+            return repeats(self.values, self._clock)
+        if np.mean(changes == 0) > _SELDOM:
+            return True
+        gaps = np.abs(np.diff(self.values)[changes != 0])
+        counts_on = np.mean(np.isclose(gaps, gaps.min())) > _FEW_FALLS  # As ids with gaps do.
+        if counts_on or np.median(np.abs(np.diff(np.log(gaps)))) > _STEADY_GROWTH:
+            return True
+        return is_fixed(numbers(self.values[:, None], self._clock))
 
     @cached_property
     def is_grouped(self) -> bool:
@@ -140,36 +143,39 @@ class Column:
         return bool(as_groups.min() + _CLEARLY_BETTER < min(as_series))
 
     @cached_property
-    def persistence(self) -> float:
-        """The autocorrelation of its steps if it wanders, and otherwise minus infinity.
+    def wandering(self) -> tuple[float, float] | None:
+        """The autocorrelations of its values and of their steps, if it could be wandering.
 
         What wanders may be its level, its level with every other sign turned, or its spread.
         """
         size, centred = len(self.values), self.values - np.median(self.values)
-        if self.sorts or np.mean(np.diff(self.values) == 0) > _FEW_REPEATS:
-            return -np.inf
+        if self.sorts or np.mean(np.diff(self.values) == 0) > _SELDOM:
+            return None
         for form in (centred, centred * (-1) ** np.arange(size), np.abs(centred)):
             if (resemblance := lag_one(form)) > _RESEMBLES:
                 steps = lag_one(np.diff(form))
                 # The ranks cross their range once for each turn.
                 turns = np.abs(np.diff(self._ranks)).sum() / np.ptp(self._ranks)
-                curve = steps > -_STEPS_PERSIST and turns < _FEW
-                return -np.inf if curve else steps
-        return -np.inf
+                is_curve = steps > -_STEPS_PERSIST and turns < _FEW
+                return None if is_curve or steps <= -0.5 else (resemblance, steps)
+        return None
 
     @cached_property
     def is_wave(self) -> bool:
         """Whether it is a plain sine with many turns, which no sorting leaves."""
-        season = strongest_season(self.values / np.ptp(self.values), self._clock)
-        if season is None or season.harmonics != 1 or self.sorts:
+        values = standardised(self.values / np.ptp(self.values))
+        season = None if self.sorts else strongest_season(values, self._clock)
+        if season is None or not _FEW < season.period < len(values) / _FEW:
             return False
-        return bool(_FEW < season.period < len(self.values) / _FEW)
+        whole, wave = season.fit(values), Season(season.cycle, 1).fit(values)
+        return bool(np.var(whole - wave) < _SELDOM * np.var(wave))
 
     @property
     def wanders_beyond_doubt(self) -> bool:
+        if self.wandering is None or (steps := self.wandering[1]) <= _STEPS_PERSIST:
+            return False
         # The steps of noise have an autocorrelation with a variance of 1 / (2 size), by Bartlett.
-        errors = (self.persistence + 0.5) * np.sqrt(2 * len(self.values))
-        return self.persistence > _STEPS_PERSIST and errors > _BY_ITSELF
+        return bool((steps + 0.5) * np.sqrt(2 * len(self.values)) > _BY_ITSELF)
 
 
 def _are_series(columns: Sequence[Column], count: int = 2) -> bool:
@@ -178,9 +184,12 @@ def _are_series(columns: Sequence[Column], count: int = 2) -> bool:
         return True
     if len(columns) < count:
         return False
-    steps = [column.persistence for column in columns]
-    wander = min(steps) > -0.5 and np.mean(steps) > _STEPS_PERSIST
-    return bool(wander or all(column.is_wave for column in columns))
+    if all(found := [column.wandering for column in columns]):
+        resemblance, steps = np.mean(np.array(found), axis=0)
+        error = np.mean([len(column.values) for column in columns]) ** -0.5
+        if resemblance - error > _RESEMBLES and steps > _STEPS_PERSIST:
+            return True
+    return all(column.is_wave for column in columns)
 
 
 class Stretch:

@@ -28,6 +28,8 @@ _FEWEST_ROWS = 16
 _PADDING, _MOST_BINS = 4, 2**20
 # One wild value must not pass for the peak of a season.
 _LARGEST_SCORE = 3.0
+# Over the rows, as a share of the variance. A random walk has a thousand times as much.
+_LEAST_NOISE = 0.01
 
 
 class Season(NamedTuple):
@@ -138,6 +140,8 @@ def strongest_season(
         model = after(season)
         freedom = size - season.freedom - 2 - len(model.lags)
         ratio = np.expm1(max(before.cost - model.cost, 0) / size)
+        # A curve with no noise has only the errors of its fit left to explain.
+        ratio *= (noise := before.innovations.var()) / (noise + _LEAST_NOISE / size)
         if season.harmonics:  # A wave must also stand out from those of similar length.
             ratio /= max(_background(model.innovations, steps, 1 / season.period), 1)
         tail = special.betainc(freedom / 2, season.freedom / 2, 1 / (1 + ratio))

@@ -8,8 +8,8 @@ from conftest import assert_level, unscaled_samples
 from scipy import signal
 
 import nntests as nt
+from nntests.designs import units
 from nntests.designs.plans import make_plan
-from nntests.resampling import units
 
 ROWS = 500
 

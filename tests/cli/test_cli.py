@@ -24,7 +24,7 @@ COMMANDS = {
     "independence t.csv --x x --y y --alternative less": r"no evidence that y falls with x",
     "two-sample t.csv --by group --columns x --alternative less": r"x tends to be smaller in \w ",
     "independence t.csv --x x --y y --serial --given site": r"rests on a regression",
-    "two-sample t.csv --by group --serial": r"Left out \d+ rows: ",
+    "two-sample t.csv --by group --serial": r"n = 150",
     "select t.csv --target y": r"^Selected 1 of 3 columns for y: x ",
     "independence t.csv --x y --y x": r"dependent \(association 0.\d+, .*95% interval .*; n = 147",
     "screen t.csv": r"^3 of 6 pairs are dependent",

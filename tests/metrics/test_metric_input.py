@@ -197,5 +197,4 @@ def test_random_walks_are_not_judged_by_the_distances_of_their_levels(rng):
         sum(nt.independence_test(*w, statistic="dcov", **options).pvalue <= 0.05 for w in walks)
         <= 2
     )
-    with pytest.raises(ValueError, match="wander"):
-        nt.two_sample_test(*walks[0], **options)
+    assert sum(nt.two_sample_test(*w, **options).pvalue <= 0.05 for w in walks) <= 2

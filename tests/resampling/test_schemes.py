@@ -2,11 +2,10 @@
 
 import numpy as np
 import pytest
-from scipy import signal
 
 import nntests as nt
 from nntests.inputs.variables import pooled
-from nntests.resampling.schemes import Blocks, Pieces, Shuffle
+from nntests.resampling.schemes import Blocks, Dealt, Pieces, Shuffle
 
 SCHEMES = {
     "strata": (Shuffle(np.array([1, 0, 1, 0, 0])), 12),
@@ -37,12 +36,13 @@ def test_pieces_keep_neighbours_together_except_at_the_cuts(rng, pieces):
     assert np.sum(np.abs(np.diff(listed)) != 1, axis=1).max() == pieces
 
 
-def test_gaps_between_the_blocks_of_a_series_outlast_its_memory(rng):
-    x, y = signal.lfilter([1], [1, -0.8], rng.normal(size=(2, 1000)))
-    data, _ = pooled("raise", x=x, y=y)
-    steps = np.diff(nt.Serial().plan(data, np.repeat([0, 1], 1000), "raise").rows)
-    assert np.sum(steps > 1) > 12
-    assert 0.8 ** np.median(steps[steps > 1]) < 0.2
+def test_dealt_blocks_give_each_sample_its_share_of_every_sample():
+    scheme, drawn = Dealt([np.arange(43), np.arange(43, 129)], 4), np.empty((20, 129), np.int32)
+    scheme.draw(drawn, np.arange(20, dtype=np.uint64))
+    assert (np.sort(drawn) == np.arange(129)).all()
+    assert np.sum(drawn[:, :43] < 43, axis=1) == pytest.approx(43 / 3, abs=3)
+    assert np.mean(np.diff(drawn) == 1) > 0.7
+    assert len(np.unique(drawn, axis=0)) == 20
 
 
 def test_a_design_rearranges_rows_only_within_their_strata(rng):

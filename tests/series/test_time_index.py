@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from nntests.inputs.frames import read
-from nntests.series.time_index import at_shared_times, steps_of, times_of
+from nntests.series.time_index import at_shared_times, even_clock, times_of
 
 ROWS = 60
 JITTER = np.random.default_rng(0).uniform(-2, 2, ROWS)
@@ -33,6 +33,10 @@ INDEXES = {
     "dates as text": pd.date_range("2020-01-01", periods=ROWS, freq="MS").strftime("%Y-%m"),
     "quarters as text": pd.period_range("1959Q1", periods=ROWS, freq="Q").astype(str),
 }
+
+
+def steps_of(times):
+    return even_clock(times, []).steps
 
 
 def series(index, name="x"):

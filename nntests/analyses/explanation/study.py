@@ -13,7 +13,7 @@ import pandas as pd
 from ...designs.plans import Independent, Plan, Serial, on_subsets
 from ...designs.units import bundled
 from ...inference.procedure import Procedure
-from ...inference.scores import product_scores
+from ...inference.scores import product_scores, scored_result
 from ...inference.separation import Separation, measure, unseen
 from ...inference.series import layout_of
 from ...inputs.points import locate
@@ -192,7 +192,7 @@ class Study:
     def _relations_of_series(self, own: int, partners: np.ndarray, quantiles: int) -> TestResult:
         columns = self.tables.variable.columns([own, *partners.tolist()])
         scores = product_scores(columns, self._layout, [0])
-        return TestResult.of_scores(scores, quantiles, len(columns))
+        return scored_result(scores, quantiles, len(columns))
 
     def jointly(self, family: MultipleTests, differs_alone: np.ndarray) -> pd.DataFrame:
         """The test of each column's relations, its `partner`, and the `evidence` for that."""

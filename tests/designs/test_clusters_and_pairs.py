@@ -187,7 +187,7 @@ GAPS = {"missing values": 1, "missing id": 2}
         ({}, {"missing values": 1}),
         ({"permute": nt.Within(STRATA)}, GAPS | {"alone in a stratum": 2}),
         ({"permute": nt.Clusters(STRATA)}, GAPS),
-        ({"permute": nt.Serial(7)}, {"missing values": 1, "after the last whole block": 4}),
+        ({"permute": nt.Serial(7)}, {"missing values": 1}),
         ({"given": STRATA}, {"missing values": 3, "alone in a stratum": 2}),
         ({"given": np.sin(range(40))}, {"missing values": 1}),
         ({"given": np.sin(range(40)), "permute": nt.Clusters(STRATA)}, GAPS),
@@ -231,10 +231,9 @@ def test_a_test_of_fit_counts_missing_values(rng, distribution):
     assert (result.n, result.left_out) == (20, {"missing values": 1})
 
 
-def test_gaps_between_blocks_are_counted(rng):
-    result = nt.two_sample_test(*rng.normal(size=(2, 203)).cumsum(axis=1), permute=nt.Serial())
-    assert result.left_out["in gaps between blocks"] > 0
-    assert result.n + sum(result.left_out.values()) == 406
+def test_blocks_of_a_set_length_keep_the_rows_that_are_left_over(rng):
+    result = nt.two_sample_test(*rng.normal(size=(2, 203)).cumsum(axis=1), permute=nt.Serial(20))
+    assert (result.n, result.left_out) == (406, {})
 
 
 def test_a_statistic_that_needs_equal_clusters_says_what_it_cut(rng):
