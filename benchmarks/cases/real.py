@@ -57,9 +57,9 @@ def questions(name, settings):
 
 def _tests_of_table(settings, name):
     found = []
-    for form, _, data, classical in questions(name, settings):
+    for form, columns, data, classical in questions(name, settings):
         test = nt.independence_test if form == "pairs" else nt.two_sample_test
-        result = outcome(test, *data, rng=settings.seed)
+        result = outcome(test, *data, rng=settings.rng(str(columns)))
         found.append({"form": form, "clear": classical < CLEAR, **result})
     return found
 
@@ -87,7 +87,9 @@ def _tests_of_series(settings, names):
         x, y = unrelated(*names, most)
         months = pd.date_range("1980", periods=len(x), freq="MS")
         for dates, data in (("yes", (pd.Series(x, months), y)), ("no", (x, y))):
-            result = outcome(nt.independence_test, *data, rng=settings.seed, n_resamples=199)
+            result = outcome(
+                nt.independence_test, *data, rng=settings.rng(str(names)), n_resamples=199
+            )
             found.append({"most rows": most, "dates": dates, **result})
     return found
 

@@ -24,8 +24,6 @@ from .procedure import Procedure
 from .scores import column_scores, merged_score, product_scores
 from .series import layout_of
 
-_DIFFERENT = 4  # A squared z-score
-
 
 @dataclass(frozen=True, eq=False)
 class Separation(Shown):
@@ -157,19 +155,22 @@ def _gap_of_series(
     layout, in_y = layout_of(variable, sizes), np.arange(len(variable)) >= sizes[0]
     slow, width = columns_with_memory(variable, layout.stretches), len(variable.names)
 
-    def gap(places: list[int], table: pd.DataFrame, tries: int = 1) -> Gap:
-        # The largest design effect, among the components that plain rows would call different.
-        plain = table[table["value"] > _DIFFERENT]
-        effect = np.max(plain["value"].to_numpy() / _z(plain["score"].to_numpy()) ** 2, initial=1)
+    def gap(places: list[int], tables: list[pd.DataFrame], tries: int = 1) -> Gap:
+        # Each table's clearest component has a design effect, and the largest of those counts.
+        best = pd.concat([table.nlargest(1, "score") for table in tables])
+        effect = np.max(best["value"].to_numpy() / _z(best["score"].to_numpy()) ** 2, initial=1)
+        z = _z(merged_score(pd.concat(tables)) - np.log(tries))
         found = largest_gap(variable.columns(places), in_y, units, rng)
-        return found.of_series(np.divide(sizes, effect), _z(merged_score(table) - np.log(tries)))
+        return found.of_series(np.divide(sizes, effect), z)
 
     tables = {place: column_scores(variable, layout, [place]) for place in slow}
     if width == 1:
-        return gap(slow, tables[0])
-    best = max(slow, key=lambda place: tables[place]["score"].max())
-    whole = pd.concat([*tables.values(), product_scores(variable, layout, slow)])
-    gaps = [gap(list(range(width)), whole), gap([best], tables[best], len(slow))]
+        return gap(slow, [tables[0]])
+    clearest = max(slow, key=lambda place: merged_score(tables[place]))
+    gaps = [
+        gap(list(range(width)), [*tables.values(), product_scores(variable, layout, slow)]),
+        gap([clearest], [tables[clearest]], len(slow)),
+    ]
     if quick := [place for place in range(width) if place not in slow]:
         gaps.append(largest_gap(variable.columns(quick), in_y, np.arange(len(in_y)), rng))
     return max(gaps, key=lambda each: (each.interval(0.95)[0], each.is_clear))

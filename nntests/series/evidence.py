@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft, special
+from scipy import special
 
 from ..conditioning.covariance import COMPONENTS, covariance_components
 from ..conditioning.learning import terms
@@ -15,6 +15,7 @@ from ..conditioning.residuals import Adjusted, adjust_block, blocks_of, is_tied,
 from ..inputs.variables import Variable
 from ..numerics.features import standardised
 from ..resampling.pvalues import sidak_tail
+from ..temporal.autocorrelation import autocorrelations
 
 _LOW_DEGREES, _TIED_DEGREE = 3, 4
 _CHANGE_SHARE = 0.4
@@ -91,10 +92,8 @@ class Target:
 def _autocorrelations(columns: list[np.ndarray]) -> np.ndarray:
     """(degree, lag from 1), averaged over the columns' curves. The last curve fills in for more."""
     curves = [c[np.minimum(np.arange(_LOW_DEGREES), len(c) - 1)] for c in columns if len(c)]
-    size = curves[0].shape[1]
-    length = fft.next_fast_len(2 * size, real=True)
-    power = np.mean(np.abs(fft.rfft(standardised(np.array(curves)), length)) ** 2, axis=0)
-    return fft.irfft(power, length)[:, 1 : int(np.sqrt(size)) + 1] / size
+    lags = slice(1, int(np.sqrt(curves[0].shape[1])) + 1)
+    return np.asarray(autocorrelations(standardised(np.array(curves)))[..., lags].mean(axis=0))
 
 
 def _blocks(variable: Variable) -> list[np.ndarray]:

@@ -235,7 +235,8 @@ class Stretch:
 
     @property
     def could_be_series(self) -> bool:
-        return self.evidence >= _SOME
+        """Dates make a series likely beforehand, so half the evidence will do."""
+        return self.evidence >= (_SOME / 2 if self.clock.dated else _SOME)
 
 
 def _as_they_appear(codes: np.ndarray) -> np.ndarray:
@@ -271,10 +272,10 @@ def order_of_pair(x: Stretch, y: Stretch) -> Order:
     """Shuffling is right if either variable's rows are in random order."""
     if not (x.could_be_series and y.could_be_series):
         return Order.RANDOM
+    if _pooled([x.evidence, y.evidence]) < (_SOME if x.clock.dated else _PLAIN):
+        return Order.RANDOM
     if x.clock.dated:
         return Order.SORTED if x.is_fixed and y.is_fixed else Order.DATED
-    if _pooled([x.evidence, y.evidence]) < _PLAIN:
-        return Order.RANDOM
     first, second = x.ordered.values(), y.ordered.values()
     if any(_are_series([a, b]) for a in first for b in second):
         return Order.SERIES
@@ -283,11 +284,11 @@ def order_of_pair(x: Stretch, y: Stretch) -> Order:
 
 def order_of_samples(samples: Sequence[Stretch]) -> Order:
     """Of samples that have nothing to do with each other, or of a single one."""
-    evidence = _pooled([sample.evidence for sample in samples])
-    if samples[0].clock.dated:
-        return Order.DATED if evidence >= (_SOME + _PLAIN) / 2 else Order.RANDOM
-    if evidence < _PLAIN:
+    # Memory in any one sample does harm, so samples need less evidence than a pair does.
+    if _pooled([sample.evidence for sample in samples]) < 2 * _SOME:
         return Order.RANDOM
+    if samples[0].clock.dated:
+        return Order.DATED
     places = {place for sample in samples for place in sample.ordered}
     count = min(len(samples), 2)
     if any(_are_series([s.ordered[p] for s in samples if p in s.ordered], count) for p in places):

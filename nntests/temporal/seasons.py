@@ -25,7 +25,7 @@ _FEWEST_CYCLES = 1.75
 _MOST_SEASONS, _LONGEST_PATTERN = 8, 400
 _HARMONICS, _NEIGHBOURS = (1, 2, 3, 6, 12), np.r_[-7:-1, 2:8]
 _FEWEST_ROWS = 16
-_PADDING, _MOST_BINS = 4, 2**20
+_PADDING, _MOST_BINS, _ALIAS = 4, 2**20, 0.95
 # One wild value must not pass for the peak of a season.
 _LARGEST_SCORE = 3.0
 # Over the rows, as a share of the variance. A random walk has a thousand times as much.
@@ -204,13 +204,22 @@ def _patterns(
         yield _log_tail(squares[peak], 1) - np.log(places), spike, places
 
 
-def strongest_wave(signal: np.ndarray, steps: np.ndarray) -> tuple[float, float]:
-    """The frequency of the periodogram's peak, and its height, which averages 1 in white noise."""
-    grid = on_grid(signal[None], steps)[0]
-    heights = np.abs(scipy.fft.fft(grid))[: len(grid) // 2 + 2]
-    slowest = int(np.ceil(_FEWEST_CYCLES * len(grid) / (steps[-1] + 1)))
-    peak = slowest + int(heights[slowest:-1].argmax())
-    left, top, right = heights[peak - 1 : peak + 2]
+def strongest_wave(
+    signal: np.ndarray, steps: np.ndarray, fastest: float = 0.5
+) -> tuple[float, float]:
+    """The frequency of the periodogram's peak, and its height, which averages 1 in white noise.
+
+    `steps` count from 0, in any order.
+    """
+    grid = on_grid(signal[None], steps)[0].astype(np.float32)
+    heights = np.abs(scipy.fft.rfft(grid))
+    heights = np.append(heights, heights[-2])[: int(fastest * len(grid)) + 2]
+    slowest = int(np.ceil(_FEWEST_CYCLES * len(grid) / (steps.max() + 1)))
+    # With regular gaps a wave has aliases, and only the slowest is right between the rows.
+    inner = heights[slowest:-1]
+    peak = slowest + int(np.argmax(inner >= _ALIAS * inner.max()))
+    peak += int(heights[peak : min(peak + _PADDING, len(heights) - 1)].argmax())
+    left, top, right = heights[peak - 1 : peak + 2].tolist()
     shift = np.clip((right - left) / (4 * top - 2 * (left + right) or 1), -0.5, 0.5)
     return min((peak + shift) / len(grid), 0.5), top**2 / len(signal)
 
@@ -224,7 +233,7 @@ def _background(innovations: np.ndarray, steps: np.ndarray, frequency: float) ->
 
 def on_grid(functions: np.ndarray, steps: np.ndarray) -> np.ndarray:
     """(function, step), padded with zeros. A very long span is wrapped, which keeps its cycles."""
-    size = min(_PADDING * int(steps[-1] + 1), max(_MOST_BINS, _PADDING * len(steps)))
+    size = min(_PADDING * int(steps.max() + 1), max(_MOST_BINS, _PADDING**2 * len(steps)))
     size = scipy.fft.next_fast_len(size, real=True)
     return np.array([np.bincount(steps % size, function, size) for function in functions])
 

@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft
 
 from ...numerics.features import standardised
 from ...numerics.past_and_steps import RATES, Past, Splits, step_means
+from ...temporal.autocorrelation import autocorrelations
 from .features import Family
 
 
@@ -264,8 +264,7 @@ def _far_lag(features: np.ndarray) -> int:
     """The lag past 2 at which the differences clearly repeat, or 0. Steps hardly affect those."""
     differences = standardised(np.diff(features[:_MOST_CROSSED])).clip(-2.5, 2.5)
     size = differences.shape[1]
-    length = fft.next_fast_len(size + size // 4, real=True)
-    products = fft.irfft(np.abs(fft.rfft(differences, length)) ** 2, length)[:, 3 : size // 4]
+    products = size * autocorrelations(differences)[:, 3 : size // 4]
     # Differences of white noise have autocorrelations with a variance of 1.5 / size.
     scores = products.max(axis=0) / np.sqrt(1.5 * size)
     if not len(scores) or scores.max() ** 2 < 2 * np.log(products.size) + 4:

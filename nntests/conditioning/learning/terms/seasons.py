@@ -5,32 +5,28 @@ from collections.abc import Iterator
 import numpy as np
 import scipy
 
+from ....temporal.seasons import strongest_wave
 from .search import Search, Term, search_cost
 
-_HARMONICS = 12
-_PADDING = 4
-_SLOWEST = 2
+_HARMONICS, _FEWEST_ROWS = 12, 4
+# Values are put on a grid with so many steps for each row, and a wave takes at least four.
+_STEPS_PER_ROW, _FASTEST = 3, 0.25
 
 
 def seasons(search: Search) -> Iterator[Term]:
     """The strongest period in any column, with its harmonics."""
     numbers, scores = search.covariates.numbers, search.scores
-    if not len(numbers):
+    if not len(numbers) or len(scores) < _FEWEST_ROWS:
         return
-    bins = scipy.fft.next_fast_len(3 * len(scores), real=True)
+    bins = scipy.fft.next_fast_len(_STEPS_PER_ROW * len(scores), real=True) - 1
     positions = (numbers.T - numbers.min(axis=1)) / np.ptp(numbers, axis=1)
-    height, source, peak = 0.0, 0, 0
-    for place, position in enumerate(positions.T):
-        binned = np.bincount((position * bins + 0.5).astype(int), scores, bins + 1)
-        spectrum = scipy.fft.rfft(binned.astype(np.float32), _PADDING * bins)
-        power = np.abs(spectrum[_SLOWEST * _PADDING : bins + 1]) ** 2
-        if power.max(initial=0) > height:
-            # On a grid a period has aliases, and only the slowest is right between rows.
-            height, source, peak = power.max(), place, int(np.argmax(power >= 0.9 * power.max()))
+    peaks = [strongest_wave(scores, (p * bins + 0.5).astype(int), _FASTEST) for p in positions.T]
+    source = int(np.argmax([height for _, height in peaks]))
+    frequency, height = peaks[source]
     cost = search_cost(len(numbers) * bins / 2) + 2
-    if 2 * height < cost - 2:
+    if 2 * height * len(scores) < cost - 2:
         return
-    angles, guess = 2 * np.pi * (positions[:, source] - 0.5), peak / _PADDING + _SLOWEST
+    angles, guess = 2 * np.pi * (positions[:, source] - 0.5), frequency * bins
     cycles = scipy.optimize.minimize_scalar(
         lambda cycles: -abs(np.exp(1j * cycles * angles) @ scores),
         bounds=(guess - 0.5, guess + 0.5),
