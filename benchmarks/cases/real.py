@@ -67,7 +67,9 @@ def _tests_of_table(settings, name):
 def tables(settings):
     found = rows_of(partial(_tests_of_table, settings), settings.chosen(listed("tables.txt")))
     found["lost"] = found["clear"] & ~found["rejected"] & ~found["raised"]
-    found = pd.concat([found, found.assign(form="all")]).assign(tests=1)
+    # The arrays are the same samples again, without the row labels that show their table's order.
+    both = found[found["form"] != "samples as arrays"].assign(form="pairs and samples")
+    found = pd.concat([found, both]).assign(tests=1)
     counts = found.groupby("form", sort=False)[["tests", "clear", "lost", "raised", "serial"]].sum()
     return counts.assign(
         share_lost=counts["lost"] / counts["clear"], share_raised=counts["raised"] / counts["tests"]

@@ -39,6 +39,11 @@ def check_drift_options(options: SimpleNamespace, groups: int) -> None:
 
 def with_drift(report: Report, samples: Samples, options: SimpleNamespace) -> Report:
     old, new = samples.groups
+    # The test has chosen the design, and the size and the explanation follow it.
+    chosen = report.fields["design"]
+    options = SimpleNamespace(
+        **vars(options) | {"serial": chosen == "Serial", "independent": chosen == "Independent"}
+    )
     why = _explanation(samples, options) if options.explain or options.report else None
     size = why.separation if why else _separation(samples, options)
     low, high = size.confidence_interval

@@ -115,7 +115,7 @@ def simes_score(scores: np.ndarray, weights: np.ndarray) -> float:
     Hochberg, 1997), and costs nothing for those that only repeat each other.
     """
     order = np.argsort(-scores)
-    return float(np.max(scores[order] + np.log(weights[order].cumsum() / weights.sum())))
+    return float(np.max(scores[order] + np.log(weights[order].cumsum() / weights.sum()), initial=0))
 
 
 def sidak_tail(statistic: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -129,7 +129,7 @@ def _on_rows(data: Samples | Pair) -> Prepared:
     parts = [_in_tasks(pair, evaluators, places)]
     if any(variable.has_metric for variable in data.variables):
         parts += dispersion(data, _weight(parts[0]))
-    if isinstance(data, Pair) and data.given is not None:
+    if isinstance(data, Pair) and data.given is not None and data.given.dimension:
         parts += within_given(pair, data.given, data.tie_seed + 2)
     return side_by_side(parts)
 
