@@ -19,6 +19,7 @@ from statsmodels.datasets import nile as nile_data
 
 import nntests as nt
 from nntests.inputs.points import locate
+from nntests.inputs.time import Clock
 from nntests.inputs.variables import paired
 from nntests.series.changes.search import Search
 
@@ -29,7 +30,9 @@ SEED = 2027
 def found(rows, seed):
     """The positions that `change_points` gives, without the time that the separations take."""
     points = locate(paired("raise", rows=rows)[0], True)
-    return list(Search(points, np.arange(len(points)), 0.05, np.random.default_rng(seed)).changes())
+    return list(
+        Search(points, Clock.of_rows(len(points)), 0.05, np.random.default_rng(seed)).changes()
+    )
 
 
 def draws(make, runs):
