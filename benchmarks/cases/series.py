@@ -90,6 +90,9 @@ SERIES = {
     "season with gaps": lambda rng: with_gaps(1.5 * season() + rng.normal(size=N), rng),
     "random walk": walk,
     "walk with drift": partial(walk, drift=0.3),
+    "walk with AR(0.5) steps": lambda rng: arma(rng, ar=(0.5,)).cumsum(),
+    "walk with AR(0.5) steps, n = 100": lambda rng: arma(rng, 100, (0.5,)).cumsum(),
+    "ARMA(0.9, -0.5)": partial(arma, ma=(-0.5,)),
     "prices": lambda rng: np.exp(0.1 * walk(rng, drift=0.1)),
     "trend and AR(0.5)": lambda rng: 4 * LINE + arma(rng, ar=(0.5,)),
     "trend and noise": lambda rng: 4 * LINE + rng.normal(size=N),
@@ -243,6 +246,16 @@ INDEPENDENT = {
     "20 labels, n = 200": lambda rng: pd.Categorical(rng.integers(20, size=200)),
     "10 columns, n = 100": lambda rng: rng.normal(size=(100, 10)),
 }
+INDEPENDENT = {name: twice(make) for name, make in INDEPENDENT.items()}
+# Effects that the test for series can miss, so that its verdict would differ.
+INDEPENDENT["a ripple, n = 300"] = lambda rng: (
+    x := rng.normal(size=300),
+    x * np.sign(np.sin(9 * x)) + rng.normal(0, 0.01, 300),
+)
+INDEPENDENT["a comb, n = 200"] = lambda rng: (
+    x := rng.normal(size=200),
+    np.round(2 * rng.normal(size=200)) / 2 + np.sin(12 * x) / 20,
+)
 
 
 def _on(dates, spell=lambda dates: dates):
@@ -263,7 +276,7 @@ def _trend(rng, times):
 
 
 def _weekly(rng, times):
-    return 2 * np.sin(2 * np.pi * times.dayofweek / 7) + rng.normal(size=len(times))
+    return 2 * np.sin(2 * np.pi * times.day_of_week / 7) + rng.normal(size=len(times))
 
 
 def _spike(part, value):
@@ -297,12 +310,19 @@ DATED = {
     "one month a year": _on(MONTHS)(_spike("month", 12)),
     "one hour a day, with a clock change": _on(HOURS)(_spike("hour", 9)),
     "the first of each month": _on(DAYS[:730])(_spike("day", 1)),
-    "one day a year": _on(DAYS)(_spike("dayofyear", 1)),
+    "one day a year": _on(DAYS)(_spike("day_of_year", 1)),
     "monthly walk, filled forward": _on(DAYS)(_filled_forward(lambda t: t.to_period("M"))),
     "working days, filled forward": _on(DAYS[:400])(
-        _filled_forward(lambda t: t - pd.to_timedelta((t.dayofweek - 4).to_numpy().clip(0), "D"))
+        _filled_forward(lambda t: t - pd.to_timedelta((t.day_of_week - 4).to_numpy().clip(0), "D"))
     ),
-    "closed on Sundays": _on(DAYS[:400])(lambda rng, t: rng.poisson(8 * (t.dayofweek < 6))),
+    "the last working day of each month": _on(pd.bdate_range("2020", periods=600))(
+        lambda rng, t: 4 * (t == t + pd.offsets.BMonthEnd(0)) + rng.normal(size=len(t))
+    ),
+    "one month in each of three years": _on(MONTHS[:36])(_spike("month", 12)),
+    "exponential growth in noise": _on(DAYS[:150])(
+        lambda rng, t: np.exp(np.arange(150) / 40) + rng.normal(size=150)
+    ),
+    "closed on Sundays": _on(DAYS[:400])(lambda rng, t: rng.poisson(8 * (t.day_of_week < 6))),
     "season that grows": _on(MONTHS)(
         lambda rng, t: np.exp(np.arange(120) / 60 + 0.3 * (t.month > 10) + arma(rng, 120) / 20)
     ),
@@ -348,7 +368,7 @@ def _chance_runs(settings, case):
     found = []
     for run in range(settings.runs):
         rng = settings.rng(case, run)
-        data = INDEPENDENT[case](rng), INDEPENDENT[case](rng)
+        data = INDEPENDENT[case](rng)
         for test in (nt.independence_test, nt.two_sample_test):
             result = outcome(test, *data, rng=run, n_resamples=RESAMPLES)
             found.append({"case": case, "test": test.__name__, **result})

@@ -93,7 +93,7 @@ class Regression:
             return replace(self, units=np.arange(len(clock)) // length, series=None)
         x, y, z = (timeless or self).x, (timeless or self).y, (timeless or self).z
         with serial_blas:
-            return replace(self, series=Series(clock, x, y, joint_basis(x, y, z), bool(timeless)))
+            return replace(self, series=Series(clock, x, y, joint_basis(x, y, z)))
 
     def test(self, sign: int, quantiles: int, method: str) -> TestResult:
         """The smallest weighted p-value among the components, with Šidák's correction."""

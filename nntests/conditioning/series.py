@@ -22,14 +22,13 @@ class Series(NamedTuple):
     """The rows' `clock`, and the fits whose residuals give the innovations.
 
     A regression on the time mistakes autocorrelation for a curve, and leaves little of it to test.
-    If the time was a confounder (`timed`), these fits are therefore on the other confounders only.
+    If the time was a confounder, these fits are therefore on the other confounders only.
     """
 
     clock: Clock
     x: Sequence[Adjusted]
     y: Sequence[Adjusted]
     basis: Basis
-    timed: bool
 
 
 def without_seasons(basis: Basis, columns: Sequence[Adjusted], clock: Clock) -> Basis:
@@ -62,10 +61,10 @@ def innovations(series: Series) -> tuple[list[Curves], Basis]:
         past = [np.pad(functions, ((0, 0), (lag, 0)))[:, :size] for lag in range(1, _LAGS + 1)]
         basis = basis.extended(np.vstack(past), max(0, size - basis.rank) // 3)
     basis = basis.extended(np.eye(min(_LAGS, size // 8), size))  # The first rows have no past.
-    if series.timed:
-        turns = np.arange(1, min(size // _ROWS_PER_COSINE, _MOST_COSINES) + 1)
-        position = series.clock.steps / series.clock.steps[-1]
-        basis = basis.extended(np.vstack([position, np.cos(np.pi * np.outer(turns, position))]))
+    # A few lags leave some of a trend in noise, and two such remains would correlate.
+    turns = np.arange(1, min(size // _ROWS_PER_COSINE, _MOST_COSINES) + 1)
+    position = series.clock.steps / series.clock.steps[-1]
+    basis = basis.extended(np.vstack([position, np.cos(np.pi * np.outer(turns, position))]))
     curves = []
     for side in sides:
         before = np.reshape([column.plain for column in side], (-1, size))

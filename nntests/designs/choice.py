@@ -19,7 +19,7 @@ _ALPHA = 0.05
 # (benchmarks/run.py real-tables).
 _PLAIN_FINDING = 1e-4
 
-_PLAIN_CASES: dict[Order, tuple[Design, str]] = {
+_PLAIN_CASES: dict[Order | None, tuple[Design, str]] = {
     Order.RANDOM: (Independent(), ""),
     Order.SORTED: (Independent(), "the rows look sorted, and not like a time series"),
     Order.DATED: (Serial(), "the rows are steps in time, and their order is not random"),
@@ -88,12 +88,14 @@ def choose_design(
 
     Where that is unclear, the `test` runs under both readings, each as it would have run alone.
     """
-    if settled := (permute, "") if isinstance(permute, Design) else _PLAIN_CASES.get(look()):
+    order = None if isinstance(permute, Design) else look()
+    if settled := (permute, "") if isinstance(permute, Design) else _PLAIN_CASES.get(order):
         return Choice(*settled, lambda: test(settled[0], rng))
     spare = copy.deepcopy(rng)
     exact = test(Independent(), rng)
     unclear = "the rows are not in random order"
-    if exact.pvalue > _ALPHA:
+    plain = _beyond_its_floor(exact) <= _PLAIN_FINDING
+    if exact.pvalue > _ALPHA or (plain and order is Order.FAINT):
         return Choice(Independent(), "", lambda: exact)
     series = test(Serial(), spare)
     if series.pvalue <= _ALPHA:
@@ -101,7 +103,7 @@ def choose_design(
         return Choice(Independent(), reason, lambda: exact)
     if permute == Presumed(Independent()):
         return Choice(Independent(), f"{unclear}, and are taken to be sorted", lambda: exact)
-    if isinstance(permute, Presumed) or _beyond_its_floor(exact) > _PLAIN_FINDING:
+    if isinstance(permute, Presumed) or not plain:
         reason = (
             f"{unclear}, so the test asks for more evidence than independent rows would need "
             f"(for those, p = {exact.pvalue:.2g})"

@@ -21,8 +21,9 @@ def order_in_samples(pooled: Variable, sizes: tuple[int, ...]) -> Order:
     if apart is Order.RANDOM or (table := table_order(labels, pooled.own_clock())) is None:
         return apart
     values = pooled.rows(table)
-    turns = replace(category(labels[table]), clock=values.clock)
-    return order_of_pair(Stretch(turns), Stretch(values))
+    turns = Stretch(replace(category(labels[table]), clock=values.clock))
+    # Labels are often random by design, so faint signs of order in them do not count.
+    return order_of_pair(turns, Stretch(values)) if turns.is_plainly_ordered else Order.RANDOM
 
 
 def table_order(labels: np.ndarray, clock: Clock) -> np.ndarray | None:

@@ -30,8 +30,6 @@ from .procedure import Procedure
 
 _FEWEST_DRAWS = 1000
 _DRAWS_PER_ROW = 4
-# A fit matches a series' location and mostly its scale, so the evidence lies in its shape.
-_BEYOND_A_FIT = {"skew": 0.72, "tails": 0.08, "spread": 0.15, "commonest value": 0.05}
 
 
 @propagates(GoodnessOfFitResult.undefined)
@@ -145,8 +143,7 @@ def goodness_of_fit_test(
             result = procedure.compare(variable, sizes, rng, "goodness of fit")
         else:
             rows = np.append(sample.own_clock().order, np.arange(len(sample), len(variable)))
-            weights = _BEYOND_A_FIT if member else None
-            result = procedure.series.compare(variable.rows(rows), sizes, rng, weights)
+            result = procedure.series.compare(variable.rows(rows), sizes, rng, bool(member))
             result = procedure.titled(result, "goodness of fit", design)
         fit = GoodnessOfFitResult(**vars(result))
         if member:

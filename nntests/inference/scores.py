@@ -160,7 +160,7 @@ def _of_column(table: pd.DataFrame, variable: Variable, place: int) -> pd.DataFr
 def _within_stretches(series: Variable, place: int, layout: Layout) -> np.ndarray:
     """Scores with one location and scale in all stretches, so that only their relations differ."""
     column = numeric_columns(series.values[:, [place]], series.categorical[[place]])[:1]
-    scores = np.empty(len(series))
+    scores = standardised(normal_scores(column))[0]
     for rows in layout.stretches:
         scores[rows] = standardised(normal_scores(column[:, rows]))[0]
     return scores

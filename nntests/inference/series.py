@@ -31,6 +31,8 @@ _BLOCKS, _PILOT, _PILOT_CELLS = 10, 200, 2**24
 # A null this skewed is taken for that of a sum of squares, which grows as a variance does.
 _SKEWED = 0.7
 _MOST_INDICATORS = 32
+# A fit matches a series' location and mostly its scale, so the evidence lies in its shape.
+_BEYOND_A_FIT = {"skew": 0.65, "tails": 0.15, "spread": 0.15, "commonest value": 0.05}
 
 
 def layout_of(pooled: Variable, sizes: tuple[int, ...]) -> Layout:
@@ -49,9 +51,9 @@ class SeriesTest:
         pooled: Variable,
         sizes: tuple[int, ...],
         rng: np.random.Generator,
-        weights: Mapping[str, float] | None = None,
+        fitted: bool = False,
     ) -> TestResult:
-        """`weights` replace those of the functions that the default statistic compares."""
+        """`fitted` says that the second sample was drawn from a family's fit to the first."""
 
         def prepared(rows: Variable) -> Prepared:
             samples = Samples(rows, locate(rows, self.scale), sizes, tie_seed(rng))
@@ -61,7 +63,11 @@ class SeriesTest:
         if isinstance(self.statistic, Multiscale):
             shuffle = Shuffle(np.zeros(len(labels)), labels)
             layout = layout_of(pooled, sizes)
-            return self._by_columns(pooled, layout, prepared, shuffle, rng, weights)
+            if not fitted:
+                return self._by_columns(pooled, layout, prepared, shuffle, rng)
+            # Such draws say nothing of how much the series varies.
+            layout = layout._replace(stretches=layout.stretches[:1])
+            return self._by_columns(pooled, layout, prepared, shuffle, rng, _BEYOND_A_FIT)
         layout = Layout.of_samples(labels, pooled.own_clock(), None)
         blocks = Dealt(layout.stretches, max(1, min(sizes) // _BLOCKS))
         return self._widened(prepared(pooled), pooled, layout, blocks, rng)

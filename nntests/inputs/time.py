@@ -273,29 +273,42 @@ class Clock:
         gaps = np.diff(days).astype(int)
         if gaps.min() != 1 or np.quantile(gaps, 0.25, method="lower") > 1:
             return None
-        week = np.isin(np.arange(7), pd.DatetimeIndex(days).day_of_week)
-        return np.busday_count(days[:-1], days[1:], weekmask=week.tolist()).astype(float)
+        return np.busday_count(days[:-1], days[1:], weekmask=_weekdays(days)).astype(float)
+
+    def _days_of_month(self) -> np.ndarray:
+        """The first and the last working day of a month count as its days 1 and 31."""
+        assert self.local is not None
+        days, months = self.local.astype("datetime64[D]"), self.local.astype("datetime64[M]")
+        first, last = months.astype("datetime64[D]"), (months + 1).astype("datetime64[D]")
+        before = np.busday_count(first, days, weekmask=_weekdays(days))
+        after = np.busday_count(days + 1, last, weekmask=_weekdays(days))
+        return np.select([before == 0, after == 0], [1, 31], (days - first).astype(int) + 1)
 
     @cached_property
     def calendar(self) -> list[Cycle]:
-        """The day, week, month and year, where each has several rows and comes round again."""
+        """The day, week, month, quarter and year, if they have several rows and come again."""
         if self.local is None or not np.ptp(self.times):
             return []
         dates = pd.DatetimeIndex(self.local)
         step = np.maximum(np.diff(self.times), 0).sum() / self.steps[-1]
         day = (self.local - self.local.astype("datetime64[D]")).astype(int) / _DAY
         weekday, month = dates.day_of_week.to_numpy(), dates.month.to_numpy() - 1
-        date = np.where(dates.is_month_end, 31, dates.day) - 1
         hour, week = dates.hour.to_numpy(), (weekday + day) / 7
-        year = (dates.day_of_year.to_numpy() - 1 + day) / (365 + dates.is_leap_year)
+        date, year = self._days_of_month(), month / 12
+        if step < 2 * _WEEK:
+            year = (dates.day_of_year.to_numpy() - 1 + day) / (365 + dates.is_leap_year)
+        of_month = (dates.day.to_numpy() - 1 + day) / 31
         # The length of each cycle and of its phases, then its turns and its phases.
         cycles = [
             (_DAY, _HOUR, day, hour),
+            (_DAY, _HOUR / 4, day, (96 * day).astype(int)),
             (_WEEK, _DAY, week, weekday),
             (_WEEK, _HOUR, week, 24 * weekday + hour),
-            (_YEAR / 12, _DAY, (date + day) / 31, date),
-            (_YEAR, _YEAR / 4, year if step < 2 * _WEEK else month / 12, month // 3),
-            (_YEAR, _YEAR / 12, year if step < 2 * _WEEK else month / 12, month),
+            (_YEAR / 12, _DAY, of_month, date),
+            (_YEAR / 4, _DAY, (month % 3 + of_month) / 3, 32 * (month % 3) + date),
+            (_YEAR, _YEAR / 4, year, month // 3),
+            (_YEAR, _YEAR / 12, year, month),
+            (_YEAR, _WEEK, year, dates.isocalendar()["week"].to_numpy(int)),
             (_YEAR, _DAY, year, 31 * month + dates.day.to_numpy()),
         ]
         return [
@@ -347,9 +360,19 @@ def find_clock(frame: pd.DataFrame, layout: str | None = None) -> Clock | None:
     levels = [index.get_level_values(level) for level in range(index.nlevels) if index.nlevels > 1]
     places = [place for place, dtype in enumerate(frame.dtypes.tolist()) if dtype.kind in "MOU"]
     for labels in [*levels, *(frame.iloc[:, place] for place in places)]:
-        if (clock := _of_dates(labels, layout)) and clock.runs_one_way:
+        if (clock := _of_dates(labels, layout)) and (clock.runs_one_way or _nearly_sorted(clock)):
             return clock
     return None
+
+
+def _nearly_sorted(clock: Clock) -> bool:
+    """As the planned times of flights are, in a table that is sorted by their actual ones."""
+    distinct, ranks = np.unique(clock.times, return_inverse=True)
+    if len(distinct) < _FEWEST_TIMES:
+        return False
+    # Rows in random order are this well sorted by chance only if they are very few.
+    agreement = abs(np.corrcoef(ranks, np.arange(len(ranks)))[0, 1])
+    return bool(agreement - 1 / len(ranks) > _ONE_WAY)
 
 
 def _of_dates(labels: Any, layout: str | None) -> Clock | None:
@@ -357,6 +380,11 @@ def _of_dates(labels: Any, layout: str | None) -> Clock | None:
     if labels.dtype.kind == "m" or read_dates(pd.Index(labels.array[:_EARLY_ROWS]), layout):
         return Clock.of_times(labels, layout)
     return None
+
+
+def _weekdays(days: np.ndarray) -> list[bool]:
+    """From Monday on, whether any of the days is one. 1970 began on a Thursday."""
+    return list((np.bincount((days.astype(int) + 3) % 7, minlength=7) > 0).tolist())
 
 
 def _likeliest(readings: list[Dates]) -> Dates:

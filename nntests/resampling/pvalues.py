@@ -73,7 +73,7 @@ def fine_pvalue(pvalue: float, statistic: float, null: np.ndarray) -> float:
         return pvalue
     if statistic <= null.min():  # A signed statistic in its lower tail
         statistic, null = -statistic, -null
-    tail = np.sort(null)[-max(len(null) // 10, 2) :]
+    tail = np.sort(null)[-max(len(null) // 10, 5) :]
     scale, gap = float(np.mean(tail - tail[0])), float(statistic - tail[0])
     return min(pvalue, len(tail) / len(null) * math.exp(-gap / scale)) if scale else 0.0
 

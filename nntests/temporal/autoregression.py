@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy
+from numpy.polynomial.legendre import legvander
 
 _MOST_LAGS, _ROWS_PER_LAG = 30, 6
 _LEAST_VARIANCE = 1e-12
@@ -47,5 +48,5 @@ def autoregression(series: np.ndarray, most: int = _MOST_LAGS) -> Autoregression
 
 def trend(series: np.ndarray, steps: np.ndarray, degree: int) -> np.ndarray:
     """The least-squares fit of a polynomial in time."""
-    terms = np.vander(2 * (steps - steps[0]) / max(steps[-1] - steps[0], 1) - 1, degree + 1)
+    terms = legvander(2 * (steps - steps[0]) / max(steps[-1] - steps[0], 1) - 1, degree)
     return np.asarray(terms @ np.linalg.lstsq(terms.T @ terms, terms.T @ series, rcond=1e-10)[0])

@@ -36,7 +36,8 @@ def stretches_of(labels: np.ndarray, clock: Clock) -> list[np.ndarray]:
 class Layout(NamedTuple):
     """The rows of each independent stretch in order of time, and the (contrast, row) weights.
 
-    Contrasts have mean 0 and variance 1, and each has its share of the test's level.
+    Contrasts have mean 0 and variance 1, and each has its share of the test's level. Rows that are
+    in no stretch are independent.
     `against_time` says that the contrasts are curves in the time, so
     that a series which wanders off is a finding, and no part of the null.
     """
@@ -104,14 +105,15 @@ class Contrasts:
         """(contrast, function): z-scores as for independent rows, and their true variances."""
         layout, functions = self._layout, standardised(functions)
         weights = layout.contrasts / np.sqrt(functions.shape[1])
-        stretches, chance = [], np.zeros((len(weights), len(functions)))
+        free = np.delete(weights, np.concatenate(layout.stretches), axis=1)
+        stretches, chance = [], np.sum(free**2, axis=1, keepdims=True)
         for rows, terms, found in itertools.zip_longest(layout.stretches, self._terms, seasons):
             residuals, own = less(functions[:, rows], terms), weights[:, rows]
             for season in found or ():
                 part = season.fit(residuals.T).T
                 residuals = residuals - part
                 # A stretch that ends within a cycle has more of some phases than of others.
-                chance += (own @ (part - _over_phases(part, season)).T) ** 2
+                chance = chance + (own @ (part - _over_phases(part, season)).T) ** 2
             stretches.append(Stretch(residuals, own, terms if len(terms) else None))
         variance = variance_of_sums(stretches, layout.against_time, layout.clock.local is not None)
         if stretches[0].fitted is not None:

@@ -8,6 +8,7 @@ import numpy as np
 from ..inputs.ties import has_few_levels
 from ..inputs.time import Clock
 from ..inputs.variables import Variable
+from .seasons import settles
 
 # Rounding leaves less than this of a smooth curve's steps in their fifth differences.
 _NO_NOISE = 1e-4
@@ -42,18 +43,16 @@ def repeats(column: np.ndarray, clock: Clock) -> bool:
     if 2 * len(np.unique(column)) > size:
         return False
 
-    def settles(phases: np.ndarray) -> bool:
-        last = np.empty(phases.max() + 1)
-        last[phases] = column
-        return bool(2 * len(last) <= size and np.array_equal(last[phases], column))
+    def follows(phases: np.ndarray) -> bool:
+        return bool(2 * (phases.max() + 1) <= size and settles(phases, column))
 
-    if any(cycle.phases is not None and settles(cycle.phases) for cycle in clock.calendar):
+    if any(cycle.phases is not None and follows(cycle.phases) for cycle in clock.calendar):
         return True
     # A period must bring the first change of value round again.
     first = int(np.argmax(column != column[0]))
     again = np.flatnonzero((column[1:] == column[first]) & (column[:-1] == column[0]))[1:9] + 1
     return any(
-        period <= size / 2 and settles(steps % period)
+        period <= size / 2 and follows(steps % period)
         for steps in (np.arange(size), clock.steps)
         for period in (steps[again] - steps[first]).tolist()
     )

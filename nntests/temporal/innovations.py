@@ -15,8 +15,16 @@ from scipy import special
 from ..inputs.ties import has_few_levels
 from ..inputs.variables import Variable
 from ..numerics.features import inverse, numeric_columns, standardised
+from .autocorrelation import periodogram
 from .autoregression import autoregression, trend
-from .seasons import Season, find_seasons, periods_of, spread_seasons, without_seasons
+from .seasons import (
+    Season,
+    calendar_evidence,
+    find_seasons,
+    periods_of,
+    spread_seasons,
+    without_seasons,
+)
 
 # Each cut in a series takes its reach over its length from the variance of the null.
 _LONGEST_REACH, _SHORT_REACH = 1 / 30, 1 / 80
@@ -25,6 +33,8 @@ _MEMORIES = 40
 _SPREAD_WINDOWS, _LEAST_WINDOW = 10, 15
 _TIED = 0.1
 _ROWS_PER_PHASE = 8
+# Of a trend, which needs so many rows for each degree.
+_DEGREES, _ROWS_PER_DEGREE = (2, 4, 8), 10
 
 
 class Views(NamedTuple):
@@ -69,9 +79,15 @@ def stationary_views(x: Variable, y: Variable, rng: np.random.Generator) -> View
     size, split, clock = len(x), len(x.names), x.own_clock()
     steps = clock.steps
     given = np.vstack([x.values.T, y.values.T])
-    columns = [_working_scale(column, rng) for column in given]
-    if seasons := find_seasons(columns, clock):
-        columns = [_working_scale(column, rng, seasons, steps) for column in given]
+    columns = [_working_scale(column, steps, [], rng) for column in given]
+    # Ranks flatten a spike that has come only a few times.
+    spiky = [
+        c / np.ptp(c)
+        for c in given
+        if np.ptp(c) and calendar_evidence(c / np.ptp(c), clock) > np.log(size)
+    ]
+    if seasons := find_seasons([*spiky, *columns], clock):
+        columns = [_working_scale(column, steps, seasons, rng) for column in given]
     parts = [_decomposed(column, steps, seasons, rng) for column in columns]
     innovations = np.array([part.innovations for part in parts])
     steady = innovations / [_local_spread(column) for column in innovations]
@@ -111,15 +127,15 @@ def _correlations(variable: Variable) -> np.ndarray:
     steps, rng = np.arange(len(variable)), np.random.default_rng(0)
     columns = numeric_columns(variable.values[variable.own_clock().order], variable.categorical)
     return np.array(
-        [_decomposed(_working_scale(c, rng), steps, [], rng).correlations for c in columns]
+        [
+            _decomposed(_working_scale(c, steps, [], rng), steps, [], rng).correlations
+            for c in columns
+        ]
     )
 
 
 def _working_scale(
-    column: np.ndarray,
-    rng: np.random.Generator,
-    seasons: Sequence[Season] = (),
-    steps: np.ndarray | None = None,
+    column: np.ndarray, steps: np.ndarray, seasons: list[Season], rng: np.random.Generator
 ) -> np.ndarray:
     """The normal scores, values or logarithms, whichever have the most normal innovations.
 
@@ -130,23 +146,27 @@ def _working_scale(
     if np.unique(column, return_counts=True)[1].max() <= _TIED * len(column):
         scales += [column, np.log(column)] if column.min() > 0 else [column]
     scales = [(scale - scale.min()) / (np.ptp(scale) or 1) for scale in scales]
-    rests = scales if steps is None else [without_seasons(s, seasons, steps) for s in scales]
+    rests = [without_seasons(scale, seasons, steps) for scale in scales]
+    rests = [rest - trend(rest, steps, _degrees(len(rest))[-1]) for rest in rests]
     kurtoses = [np.mean(standardised(1e6 * autoregression(r, 3).innovations) ** 4) for r in rests]
     return standardised(scales[int(np.argmin(kurtoses))])
+
+
+def _degrees(size: int) -> list[int]:
+    return [degree for degree in _DEGREES if degree <= max(size / _ROWS_PER_DEGREE, _DEGREES[0])]
 
 
 def _decomposed(
     column: np.ndarray, steps: np.ndarray, seasons: list[Season], rng: np.random.Generator
 ) -> _Parts:
     size, column = len(column), without_seasons(column, seasons, steps)
-    curve = trend(column, steps, 2)
-    model, detrended = autoregression(column), autoregression(column - curve)
-    spectrum, innovations = model.spectrum(2 * size), model.innovations
+    curves = {degree: trend(column, steps, degree) for degree in (0, *_degrees(size))}
+    models = {degree: autoregression(column - curve) for degree, curve in curves.items()}
+    degree = min(models, key=lambda degree: models[degree].cost + degree * np.log(size))
+    model, slow = models[degree], curves[degree] - curves[degree].mean()
+    spectrum = model.spectrum(2 * size) + periodogram(slow)
     # Each fit also took a chance part of the noise, which a rearranged series would have.
-    if detrended.cost + 2 * np.log(size) < model.cost:
-        slow = np.abs(scipy.fft.rfft(curve - curve.mean(), 2 * size)) ** 2 / size
-        model, spectrum = detrended, detrended.spectrum(2 * size) + slow
-        innovations = model.innovations + trend(rng.permutation(model.innovations), steps, 2)
+    innovations = model.innovations + trend(rng.permutation(model.innovations), steps, degree)
     for season in seasons:
         innovations = innovations - season.fit(innovations - rng.permutation(innovations))
     spectrum[0] = spectrum[1]  # A unit root has no variance to speak of.

@@ -3,8 +3,10 @@
 The cosine coefficients of a series are nearly independent, and their variances are its spectrum.
 That is modelled as (frequency^2 + corner^2)^-d above a floor of noise: an autoregression if d is 1
 or 2, nearly a random walk if the corner is also low, and long memory if d is below 1/2 and there is
-next to no corner (Müller and Watson, 2016). Few rows cannot tell these apart, so a grid of such
-shapes is weighed by Whittle's likelihood. A frequency counts the half waves in the whole series.
+next to no corner (Müller and Watson, 2016). In place of the floor, a walk may have a knee past
+which it falls more steeply, because its steps are autocorrelated. Few rows cannot tell these apart,
+so a grid of such shapes is weighed by Whittle's likelihood. A frequency counts the half waves in
+the whole series.
 
 The grid and the priors were set with benchmarks/run.py series-samples and series-drifts.
 """
@@ -21,8 +23,8 @@ from scipy import special
 _LONG_MEMORIES = np.linspace(0.05, 0.5, 10)
 # Where long memory ends, and the corners of the slowest autoregression and the slowest steady one.
 _END_OF_MEMORY, _LOWEST_CORNER, _STEADY_CORNER = 0.03, 0.3, 4
-# Beforehand: the chances of plain noise and of long memory, and that a shape has no floor.
-_NOISE, _LONG, _NO_FLOOR = 0.5, 0.15, 0.5
+# The prior chances of plain noise, of long memory, of a floor, and of a knee in a walk.
+_NOISE, _LONG, _FLOOR, _KNEE = 0.5, 0.15, 0.4, 0.3
 # The model is only rough, so no band of frequencies counts as more than so many cosines.
 _BANDS_PER_DOUBLING, _MOST_IN_A_BAND = 4, 50
 # Samples have a spectrum each only if that is this much likelier, in logs, than one for all.
@@ -108,7 +110,7 @@ def variance_of_sums(
     cannot have been shuffled, so one without memory shows that the process has none.
     """
     longest = _grid_size(max(stretch.residuals.shape[1] for stretch in stretches))
-    (_, corners, _), prior = _grid(longest)
+    (_, corners, _, _), prior = _grid(longest)
     if steady:
         prior = np.where(corners[:, 0] * longest >= min(_STEADY_CORNER, longest), prior, 1e-300)
 
@@ -209,28 +211,32 @@ def _fit(stretch: Stretch, longest: int, most: float = _MOST_IN_A_BAND) -> _Fit:
 
 @lru_cache(8)
 def _grid(longest: int) -> tuple[np.ndarray, np.ndarray]:
-    """The power, corner and floor of each shape, in half waves a step, and its prior chance."""
+    """Each shape's power, corner, floor and knee, in half waves a step, and its prior chance."""
     corners = np.geomspace(_LOWEST_CORNER / longest, 1, int(2 * np.log2(longest)) + 2)
     slow = [(d, _END_OF_MEMORY / longest, _LONG / len(_LONG_MEMORIES)) for d in _LONG_MEMORIES]
     share = (1 - _NOISE - _LONG) / 2 / len(corners)
     slow += [(d, corner, share) for d in (1, 2) for corner in corners]
-    rows = [(0.0, 1.0, np.inf, _NOISE)]
+    rows = [(0.0, 1.0, np.inf, np.inf, _NOISE)]
     for power, corner, chance in slow:
-        floors = corners[corners > max(corner, 2 / longest)]
-        rows.append((power, corner, np.inf, chance * _NO_FLOOR))
-        rows += [(power, corner, floor, chance * (1 - _NO_FLOOR) / len(floors)) for floor in floors]
+        bends = corners[corners > max(corner, 2 / longest)]
+        knees = bends if power == 1 and corner * longest < _STEADY_CORNER else bends[:0]
+        plain = 1 - _FLOOR - (_KNEE if len(knees) else 0)
+        rows.append((power, corner, np.inf, np.inf, chance * plain))
+        rows += [(power, corner, bend, np.inf, chance * _FLOOR / len(bends)) for bend in bends]
+        rows += [(power, corner, np.inf, knee, chance * _KNEE / len(knees)) for knee in knees]
     table = np.array(rows).T
-    return table[:3, :, None], table[3]
+    return table[:4, :, None], table[4]
 
 
 @lru_cache(32)
 def _shapes(size: int, longest: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Where each band of cosines starts, each shape there, and what stands for it at the mean."""
-    power, corner, floor = _grid(longest)[0]
+    power, corner, floor, knee = _grid(longest)[0]
 
     def spectrum(half_waves: np.ndarray) -> np.ndarray:
         bent = 2 / np.pi * np.sin(np.pi / 2 * half_waves / size)  # As in an autoregression.
-        return np.asarray((bent**2 + corner**2) ** -power + (floor**2 + corner**2) ** -power)
+        slow = (bent**2 + corner**2) ** -power / (1 + (bent / knee) ** 2)
+        return np.asarray(slow + (floor**2 + corner**2) ** -power)
 
     bands = np.round(_BANDS_PER_DOUBLING * np.log2(np.arange(1, size)))
     starts = 1 + np.flatnonzero(np.diff(bands, prepend=-1))

@@ -47,7 +47,9 @@ _FEW = 6
 # are exponential (Pyke, 1965). Those of steady growth are below this (real-series).
 _STEADY_GROWTH = 0.6
 # By Schwarz's criterion, groups must fit this much better than any series (real-series).
-_CLEARLY_BETTER = 3.0
+_CLEARLY_BETTER = 4.0
+
+_SHORT = _FEW * _FEWEST_ROWS
 
 # These only bound the time and the memory.
 _BLOCK_CELLS, _INDICATOR_CELLS, _MOST_COLUMNS = 2**20, 2**16, 16
@@ -58,6 +60,7 @@ class Order(Enum):
     DATED = auto()  # Not random, and the rows have dates.
     SERIES = auto()  # Unmistakably one.
     SORTED = auto()  # By a tested column, or into a few groups.
+    FAINT = auto()  # So little that chance could leave it.
     UNCLEAR = auto()
 
 
@@ -115,7 +118,7 @@ class Column:
         turns = np.count_nonzero(np.diff(np.sign(changes[changes != 0])))
         if turns > _SELDOM * len(rises):
             return repeats(self.values, self._clock)
-        if np.mean(changes == 0) > _SELDOM:
+        if self._often_repeats:
             return True
         gaps = np.abs(np.diff(self.values)[changes != 0])
         counts_on = np.mean(np.isclose(gaps, gaps.min())) > _FEW_FALLS  # As ids with gaps do.
@@ -149,7 +152,7 @@ class Column:
         What wanders may be its level, its level with every other sign turned, or its spread.
         """
         size, centred = len(self.values), self.values - np.median(self.values)
-        if self.sorts or np.mean(np.diff(self.values) == 0) > _SELDOM:
+        if self.sorts or self._often_repeats:
             return None
         for form in (centred, centred * (-1) ** np.arange(size), np.abs(centred)):
             if (resemblance := lag_one(form)) > _RESEMBLES:
@@ -159,6 +162,18 @@ class Column:
                 is_curve = steps > -_STEPS_PERSIST and turns < _FEW
                 return None if is_curve or steps <= -0.5 else (resemblance, steps)
         return None
+
+    @cached_property
+    def averaged(self) -> "Column | None":
+        """The means of three rows each, in which a series shows through noise, if they are many."""
+        if (count := len(self.values) // 3) < _SHORT or self.sorts or self._often_repeats:
+            return None
+        means = self._ranks[: 3 * count].reshape(count, 3).mean(axis=1)
+        return Column(means, Clock.of_rows(count))
+
+    @property
+    def _often_repeats(self) -> bool:
+        return bool(np.mean(np.diff(self.values) == 0) > _SELDOM)
 
     @cached_property
     def is_wave(self) -> bool:
@@ -184,12 +199,18 @@ def _are_series(columns: Sequence[Column], count: int = 2) -> bool:
         return True
     if len(columns) < count:
         return False
-    if all(found := [column.wandering for column in columns]):
-        resemblance, steps = np.mean(np.array(found), axis=0)
-        error = np.mean([len(column.values) for column in columns]) ** -0.5
-        if resemblance - error > _RESEMBLES and steps > _STEPS_PERSIST:
-            return True
+    averaged = [column.averaged for column in columns if column.averaged]
+    if _wander(columns) or (len(averaged) == len(columns) and _wander(averaged)):
+        return True
     return all(column.is_wave for column in columns)
+
+
+def _wander(columns: Sequence[Column]) -> bool:
+    if not all(found := [column.wandering for column in columns]):
+        return False
+    resemblance, steps = np.mean(np.array(found), axis=0)
+    error = np.mean([len(column.values) for column in columns]) ** -0.5
+    return bool(resemblance - error > _RESEMBLES and steps > _STEPS_PERSIST)
 
 
 class Stretch:
@@ -235,8 +256,13 @@ class Stretch:
 
     @property
     def could_be_series(self) -> bool:
-        """Dates make a series likely beforehand, so half the evidence will do."""
-        return self.evidence >= (_SOME / 2 if self.clock.dated else _SOME)
+        """Few rows can hide much memory, so with dates half the evidence will do for them."""
+        short = self.clock.dated and len(self.clock) < _SHORT
+        return self.evidence >= (_SOME / 2 if short else _SOME)
+
+    @property
+    def is_plainly_ordered(self) -> bool:
+        return self.evidence >= 2 * _SOME
 
 
 def _as_they_appear(codes: np.ndarray) -> np.ndarray:
@@ -285,7 +311,7 @@ def order_of_pair(x: Stretch, y: Stretch) -> Order:
 def order_of_samples(samples: Sequence[Stretch]) -> Order:
     """Of samples that have nothing to do with each other, or of a single one."""
     # Memory in any one sample does harm, so samples need less evidence than a pair does.
-    if _pooled([sample.evidence for sample in samples]) < 2 * _SOME:
+    if (evidence := _pooled([sample.evidence for sample in samples])) < 2 * _SOME:
         return Order.RANDOM
     if samples[0].clock.dated:
         return Order.DATED
@@ -293,6 +319,8 @@ def order_of_samples(samples: Sequence[Stretch]) -> Order:
     count = min(len(samples), 2)
     if any(_are_series([s.ordered[p] for s in samples if p in s.ordered], count) for p in places):
         return Order.SERIES
+    if evidence < _SOME + _PLAIN:
+        return Order.FAINT
     return _sorted_or_unclear([column for sample in samples for column in sample.ordered.values()])
 
 

@@ -24,7 +24,7 @@ _LAGS = 3
 _FEWEST_CYCLES = 1.75
 _MOST_SEASONS, _LONGEST_PATTERN = 8, 400
 _HARMONICS, _NEIGHBOURS = (1, 2, 3, 6, 12), np.r_[-7:-1, 2:8]
-_FEWEST_ROWS = 16
+_FEWEST_ROWS, _ROWS_PER_PHASE = 16, 12
 _PADDING, _MOST_BINS, _ALIAS = 4, 2**20, 0.95
 # One wild value must not pass for the peak of a season.
 _LARGEST_SCORE = 3.0
@@ -159,13 +159,29 @@ def strongest_season(
     if season is None or best < np.log(searches / _FALSE_SEASON):
         return None
     if not season.harmonics:
-        return season._replace(evidence=best)
+        # A spike seldom comes alone, so all the phases are fitted where that costs little.
+        cycles = [
+            c
+            for c in clock.calendar
+            if c.period == season.period and settles(c.phases, season.cycle.phases)
+        ]
+        whole = [
+            Season(c) for c in cycles if Season(c).freedom <= min(room, size / _ROWS_PER_PHASE)
+        ]
+        return max([season, *whole], key=lambda form: form.freedom)._replace(evidence=best)
     cycle = _refined(rest, season.cycle, clock)
     most = min(int(cycle.period // 2), room // 2)
     forms = [Season(cycle, count, best) for count in _HARMONICS if count <= max(most, 1)]
     # Hannan and Quinn's criterion, because an overtone that stays does more harm than a spare one.
     price = 2 * np.log(np.log(size))
     return min(forms, key=lambda form: after(form).cost + price * form.freedom)
+
+
+def settles(phases: Any, values: Any) -> bool:
+    """Whether all the rows of each phase have one value."""
+    last = np.empty(phases.max() + 1)
+    last[phases] = values
+    return np.array_equal(last[phases], values)
 
 
 def _candidates(

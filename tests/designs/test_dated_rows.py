@@ -57,7 +57,8 @@ def test_other_labels_are_no_clock(trends, kind):
 
 
 def test_a_column_is_a_clock_only_if_it_holds_dates_that_run_one_way():
-    assert read("x", {"when": DAYS, "a": np.arange(N)}).clock
+    for column in (DAYS, DAYS[np.argsort(np.arange(N) + 3 * _GAPS)]):
+        assert read("x", {"when": column, "a": np.arange(N)}).clock
     for column in (DAYS - DAYS[0], DAYS[_GAPS.argsort()], DAYS[:4].repeat(N // 4)):
         assert read("x", {"when": column, "a": np.arange(N)}).clock is None
 
@@ -139,6 +140,7 @@ def _spikes(dates, part, value):
 
 
 _YEARS = pd.date_range("2020", periods=1096)
+_WORKING = pd.bdate_range("2020", periods=400)
 _ABSENT = _YEARS[:300][np.random.default_rng(0).random(300) > 0.1]
 UNRELATED = {
     "weekly season": (
@@ -152,6 +154,11 @@ UNRELATED = {
     "one month": _spikes(_MONTHS, "month", 12),
     "one hour": _spikes(pd.date_range("2024", periods=720, freq="h"), "hour", 9),
     "one day": _spikes(_YEARS[:730], "day", 1),
+    "last working day": (
+        _WORKING,
+        lambda rng: 4 * (_WORKING + pd.offsets.BMonthEnd(0) == _WORKING) + rng.normal(size=400),
+    ),
+    "growth in noise": (DAYS, lambda rng: np.exp(np.arange(N) / 32) + rng.normal(size=N)),
     "filled forward": (
         _YEARS,
         lambda rng: rng.normal(size=36).cumsum()[pd.factorize(_YEARS.to_period("M"))[0]],
@@ -166,6 +173,15 @@ def test_unrelated_dated_series_are_not_found_dependent_but_linked_ones_are(rng,
     assert_level([run.pvalue for run in runs])
     x = pd.Series(make(rng), dates)
     assert nt.independence_test(x, 2 * x + make(rng), rng=0).pvalue < 0.02
+
+
+@pytest.mark.parametrize("kind", ["growth in noise", "one day"])
+def test_a_confounder_does_not_bring_a_trend_or_a_season_back(rng, kind):
+    dates, make = UNRELATED[kind]
+    draws = (
+        (pd.Series(make(rng), dates), make(rng), rng.normal(size=len(dates))) for _ in range(12)
+    )
+    assert_level([nt.independence_test(x, y, given=z).pvalue for x, y, z in draws])
 
 
 def test_a_monthly_spike_is_no_lag(rng):

@@ -27,6 +27,10 @@ def walk(rng, n=N):
     return rng.normal(size=n).cumsum()
 
 
+def smooth_walk(rng):
+    return autoregressive(rng, 0.5, 100).cumsum()
+
+
 def mean_gap(x, y):
     return x.mean() - y.mean()
 
@@ -47,11 +51,11 @@ def test_the_tail_of_an_uncertain_variance_is_that_of_its_draws(rng):
     assert np.exp(tail[0]) == pytest.approx(np.mean(draws > 4), rel=0.05)
 
 
-@pytest.mark.parametrize("make", [autoregressive, long_memory, walk])
+@pytest.mark.parametrize("make", [autoregressive, long_memory, walk, smooth_walk])
 def test_samples_of_one_series_do_not_differ_and_keep_their_rows(rng, make):
     runs = [nt.two_sample_test(make(rng), make(rng), rng=rng, **SERIAL) for _ in range(60)]
     assert sum(run.pvalue <= 0.05 for run in runs) <= stats.binom.ppf(0.999, len(runs), 0.05)
-    assert {(run.n, len(run.left_out)) for run in runs} == {(2 * N, 0)}
+    assert {(run.n, len(run.left_out)) for run in runs} == {(2 * len(make(rng)), 0)}
 
 
 @pytest.mark.parametrize("statistic", ["energy", "mmd", "kl", stats.ttest_ind])
