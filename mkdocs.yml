@@ -44,6 +44,7 @@ nav:
       - Glossary: glossary.md
       - Input and limits: limits.md
       - Level and accuracy: validity.md
+      - Level on rows in order: validity-series.md
       - Performance: performance.md
       - The papers' experiments: experiments.md
       - Data sets: data.md

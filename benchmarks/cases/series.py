@@ -247,7 +247,7 @@ INDEPENDENT = {
     "10 columns, n = 100": lambda rng: rng.normal(size=(100, 10)),
 }
 INDEPENDENT = {name: twice(make) for name, make in INDEPENDENT.items()}
-# Effects that the test for series can miss, so that its verdict would differ.
+# Effects that the test for series can miss: the ripple in a pair, and the comb in samples.
 INDEPENDENT["a ripple, n = 300"] = lambda rng: (
     x := rng.normal(size=300),
     x * np.sign(np.sin(9 * x)) + rng.normal(0, 0.01, 300),
@@ -368,8 +368,8 @@ def _chance_runs(settings, case):
     found = []
     for run in range(settings.runs):
         rng = settings.rng(case, run)
-        data = INDEPENDENT[case](rng)
-        for test in (nt.independence_test, nt.two_sample_test):
+        (x, y), (_, other) = INDEPENDENT[case](rng), INDEPENDENT[case](rng)
+        for test, data in ((nt.independence_test, (x, y)), (nt.two_sample_test, (x, other))):
             result = outcome(test, *data, rng=run, n_resamples=RESAMPLES)
             found.append({"case": case, "test": test.__name__, **result})
     return found

@@ -32,7 +32,7 @@ from ..resampling.result import TestResult
 from ..statistics.contract import capabilities
 from ..statistics.lookup import StatisticLike, find_statistic
 from ..statistics.multiscale.statistic import MOST_ROWS
-from ..temporal.order import Order, Stretch, order_of_pair
+from ..temporal.order import Order, Ordering, order_of_pair
 from .multiple_tests import (
     EXTRAPOLATED,
     FULL_STAGE,
@@ -246,8 +246,8 @@ def _designs(
     One look at each column settles nearly all pairs of independent rows.
     """
     columns = {id(data): data for pair in pairs for _, data in pair}
-    stretches = {key: Stretch(_complete(data)[0][0]) for key, data in columns.items()}
-    orders = [order_of_pair(stretches[id(x.data)], stretches[id(y.data)]) for x, y in pairs]
+    orderings = {key: Ordering(_complete(data)[0][0]) for key, data in columns.items()}
+    orders = [order_of_pair(orderings[id(x.data)], orderings[id(y.data)]) for x, y in pairs]
     places = [place for place, order in enumerate(orders) if order is not Order.RANDOM]
     jobs = [(procedure, pairs[p], orders[p], rng.integers(2**62)) for p in places]
     designs: list[Permute] = [Independent()] * len(pairs)

@@ -7,7 +7,7 @@ import numpy as np
 from ..inputs.time import Clock
 from ..inputs.variables import Variable
 from ..statistics.data import category, sample_labels
-from ..temporal.order import Order, Stretch, order_of_pair, order_of_samples
+from ..temporal.order import Order, Ordering, order_of_pair, order_of_samples
 
 
 def order_in_samples(pooled: Variable, sizes: tuple[int, ...]) -> Order:
@@ -17,13 +17,13 @@ def order_in_samples(pooled: Variable, sizes: tuple[int, ...]) -> Order:
     """
     labels = sample_labels(sizes)
     parts = np.split(np.arange(len(labels)), np.cumsum(sizes)[:-1])
-    apart = order_of_samples([Stretch(pooled.rows(rows)) for rows in parts])
+    apart = order_of_samples([Ordering(pooled.rows(rows)) for rows in parts])
     if apart is Order.RANDOM or (table := table_order(labels, pooled.own_clock())) is None:
         return apart
     values = pooled.rows(table)
-    turns = Stretch(replace(category(labels[table]), clock=values.clock))
+    turns = Ordering(replace(category(labels[table]), clock=values.clock))
     # Labels are often random by design, so faint signs of order in them do not count.
-    return order_of_pair(turns, Stretch(values)) if turns.is_plainly_ordered else Order.RANDOM
+    return order_of_pair(turns, Ordering(values)) if turns.is_plainly_ordered else Order.RANDOM
 
 
 def table_order(labels: np.ndarray, clock: Clock) -> np.ndarray | None:

@@ -12,7 +12,7 @@ from ..numerics.features import group_means, standardised
 from .clusters import positions
 
 # A column is as good as the visit if the visit explains this share of the variance of its ranks.
-_BY_POSITION = 0.9
+_BY_POSITION = 0.98
 
 
 def scheduled_columns(variable: Variable, clusters: np.ndarray) -> list[int]:

@@ -299,7 +299,11 @@ class Conditional:
 
 
 def _without(rows: _Rows, result: TestResult) -> TestResult:
-    return replace(result, left_out=tally(rows.left_out, result.left_out))
+    """With the rows that were left out, and any residuals back in the order of the input."""
+    residuals = result.residuals
+    if residuals is not None and len(residuals) == len(rows.kept):
+        residuals = residuals.iloc[np.argsort(rows.kept)].set_axis(residuals.index)
+    return replace(result, left_out=tally(rows.left_out, result.left_out), residuals=residuals)
 
 
 def _varies(variable: Variable) -> bool:

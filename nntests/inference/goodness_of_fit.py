@@ -19,7 +19,7 @@ from ..resampling.left_out import incomplete
 from ..resampling.result import TestResult
 from ..statistics.alternatives import SIGNS, Alternative, check_alternative
 from ..statistics.lookup import StatisticLike, find_statistic
-from ..temporal.order import Stretch, order_of_samples
+from ..temporal.order import Ordering, order_of_samples
 from .families.bootstrap import Fitted, GoodnessOfFitResult, bootstrap_test
 from .families.family import is_family
 from .families.prefitted import fitted_family
@@ -153,7 +153,7 @@ def goodness_of_fit_test(
 
     with running(n_jobs, progress):
         choice = choose_design(
-            permute, lambda: order_of_samples([Stretch(sample)]), test, generator
+            permute, lambda: order_of_samples([Ordering(sample)]), test, generator
         )
         return cast(GoodnessOfFitResult, choice.result())
 

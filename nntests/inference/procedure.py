@@ -95,16 +95,6 @@ class Procedure:
         labelled: Variable | None = None,
         given: Variable | None = None,
     ) -> TestResult:
-        return self.choose_for_pair(x, y, rng, labelled, given).result()
-
-    def choose_for_pair(
-        self,
-        x: Variable,
-        y: Variable,
-        rng: np.random.Generator,
-        labelled: Variable | None = None,
-        given: Variable | None = None,
-    ) -> Choice:
         """A design's ids are matched to the rows of `labelled`. `given` defines its strata."""
         question = "independence" if given is None else "conditional independence"
 
@@ -118,7 +108,7 @@ class Procedure:
             return self.titled(result, question, design)
 
         self._check_size(x)
-        return choose_design(self.permute, lambda: order_of_variables(x, y), test, rng)
+        return choose_design(self.permute, lambda: order_of_variables(x, y), test, rng).result()
 
     def planned_samples(
         self, pooled: Variable, sizes: tuple[int, ...], rng: np.random.Generator
@@ -159,8 +149,10 @@ class Procedure:
         z = None if given is None else locate(given.rows(plan.rows), scale=True)
         pair = Pair(x, y, *points, tie_seed(rng), plan.strata, z, plan.clustering)
         result = self._permuted(pair, plan, rng)
-        if isinstance(design, Within) and given is None and _between_strata(pair):
-            return replace(result, reason=_ONLY_BETWEEN)
+        if isinstance(design, Within) and given is None:
+            sides = (side.values for side in points if side.dimension)
+            if any(_only_between(values, plan.strata) for values in sides):
+                return replace(result, reason=_ONLY_BETWEEN)
         return result
 
     def _relate_clusters(
@@ -176,9 +168,10 @@ class Procedure:
         rows = np.flatnonzero(ids.codes >= 0)
         clusters = np.unique(ids.codes[rows], return_inverse=True)[1]
         of_x, of_y = (scheduled_columns(variable.rows(rows), clusters) for variable in (x, y))
-        if not (places := of_x or of_y):
+        places, own, other = (of_x, x, y) if of_x else (of_y, y, x)
+        # What describes whole clusters can only be compared between them.
+        if not places or _only_between(other.values[rows], clusters):
             return self._relate_rows(Clusters(ids), x, y, rng, labelled)
-        own, other = (x, y) if of_x else (y, x)
         if not isinstance(self.statistic, Multiscale):
             result = self._relate_rows(Within(ids), x, y, rng, labelled)
             return replace(result, exact=False, reason=_SCHEDULED)
@@ -218,11 +211,8 @@ def _less_incomplete(result: TestResult, data: Variable) -> TestResult:
     return replace(result, left_out=tally(incomplete(data), result.left_out))
 
 
-def _between_strata(pair: Pair) -> bool:
-    """Whether a variable varies, but only from one stratum to another."""
-    assert pair.strata is not None
-    _, firsts, strata = np.unique(pair.strata, return_index=True, return_inverse=True)
-    return any(
-        side.dimension and np.array_equal(side.values, side.values[firsts[strata]])
-        for side in (pair.x, pair.y)
-    )
+def _only_between(values: np.ndarray, groups: np.ndarray | None) -> bool:
+    """Whether the rows differ only from one group to another."""
+    assert groups is not None
+    _, firsts, codes = np.unique(groups, return_index=True, return_inverse=True)
+    return np.array_equal(values, values[firsts[codes]])

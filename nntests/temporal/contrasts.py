@@ -37,8 +37,7 @@ class Layout(NamedTuple):
     """The rows of each independent stretch in order of time, and the (contrast, row) weights.
 
     Contrasts have mean 0 and variance 1, and each has its share of the test's level. Rows that are
-    in no stretch are independent.
-    `against_time` says that the contrasts are curves in the time, so
+    in no stretch are independent. `against_time` says that the contrasts are curves in the time, so
     that a series which wanders off is a finding, and no part of the null.
     """
 

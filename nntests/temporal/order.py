@@ -94,7 +94,7 @@ def evidence_of_order(columns: np.ndarray) -> np.ndarray:
     return -np.log((2 * len(tails) * smallest).clip(1e-300, 1))
 
 
-class Column:
+class OrderedColumn:
     """One column of numbers whose order is not random."""
 
     def __init__(self, values: np.ndarray, clock: Clock) -> None:
@@ -164,12 +164,13 @@ class Column:
         return None
 
     @cached_property
-    def averaged(self) -> "Column | None":
+    def averaged(self) -> "OrderedColumn | None":
         """The means of three rows each, in which a series shows through noise, if they are many."""
         if (count := len(self.values) // 3) < _SHORT or self.sorts or self._often_repeats:
             return None
         means = self._ranks[: 3 * count].reshape(count, 3).mean(axis=1)
-        return Column(means, Clock.of_rows(count))
+        # Averaging also uncovers a slow curve, which any sorting can leave.
+        return OrderedColumn(means, Clock.of_rows(count)) if lag_one(means) < 1 - _SELDOM else None
 
     @property
     def _often_repeats(self) -> bool:
@@ -193,7 +194,7 @@ class Column:
         return bool((steps + 0.5) * np.sqrt(2 * len(self.values)) > _BY_ITSELF)
 
 
-def _are_series(columns: Sequence[Column], count: int = 2) -> bool:
+def _are_series(columns: Sequence[OrderedColumn], count: int = 2) -> bool:
     """Whether `count` columns, of which these are in order, are unmistakably series."""
     if any(column.wanders_beyond_doubt for column in columns):
         return True
@@ -205,7 +206,7 @@ def _are_series(columns: Sequence[Column], count: int = 2) -> bool:
     return all(column.is_wave for column in columns)
 
 
-def _wander(columns: Sequence[Column]) -> bool:
+def _wander(columns: Sequence[OrderedColumn]) -> bool:
     if not all(found := [column.wandering for column in columns]):
         return False
     resemblance, steps = np.mean(np.array(found), axis=0)
@@ -213,7 +214,7 @@ def _wander(columns: Sequence[Column]) -> bool:
     return bool(resemblance - error > _RESEMBLES and steps > _STEPS_PERSIST)
 
 
-class Stretch:
+class Ordering:
     """The rows of one variable or sample, with the `evidence` that each column is in order."""
 
     def __init__(self, variable: Variable) -> None:
@@ -233,14 +234,14 @@ class Stretch:
         return np.asarray((best - np.log(np.bincount(self._sources))).clip(0))
 
     @cached_property
-    def ordered(self) -> dict[int, Column]:
+    def ordered(self) -> dict[int, OrderedColumn]:
         """By position, the columns that are most plainly in order."""
         evidence, values = self.evidence_by_column(), self.variable.values
         places = np.argsort(-evidence, kind="stable")[:_MOST_COLUMNS].tolist()
         least = min(_SOME + np.log(len(evidence)), evidence.max())
         # Labels are numbered as they appear, which makes sorted ones rise.
         return {
-            place: Column(
+            place: OrderedColumn(
                 _as_they_appear(values[:, place])
                 if self.variable.categorical[place]
                 else values[:, place],
@@ -290,11 +291,13 @@ def _as_numbers(variable: Variable) -> tuple[np.ndarray, list[int]]:
 def order_of_variables(x: Variable, y: Variable) -> Order:
     # One look settles nearly all tests of independent rows.
     return (
-        order_of_pair(first, Stretch(y)) if (first := Stretch(x)).could_be_series else Order.RANDOM
+        order_of_pair(first, Ordering(y))
+        if (first := Ordering(x)).could_be_series
+        else Order.RANDOM
     )
 
 
-def order_of_pair(x: Stretch, y: Stretch) -> Order:
+def order_of_pair(x: Ordering, y: Ordering) -> Order:
     """Shuffling is right if either variable's rows are in random order."""
     if not (x.could_be_series and y.could_be_series):
         return Order.RANDOM
@@ -308,7 +311,7 @@ def order_of_pair(x: Stretch, y: Stretch) -> Order:
     return _sorted_or_unclear([*first, *second])
 
 
-def order_of_samples(samples: Sequence[Stretch]) -> Order:
+def order_of_samples(samples: Sequence[Ordering]) -> Order:
     """Of samples that have nothing to do with each other, or of a single one."""
     # Memory in any one sample does harm, so samples need less evidence than a pair does.
     if (evidence := _pooled([sample.evidence for sample in samples])) < 2 * _SOME:
@@ -324,7 +327,7 @@ def order_of_samples(samples: Sequence[Stretch]) -> Order:
     return _sorted_or_unclear([column for sample in samples for column in sample.ordered.values()])
 
 
-def _sorted_or_unclear(columns: Sequence[Column]) -> Order:
+def _sorted_or_unclear(columns: Sequence[OrderedColumn]) -> Order:
     plain = any(column.sorts for column in columns) or any(c.is_grouped for c in columns)
     return Order.SORTED if plain else Order.UNCLEAR
 
@@ -340,7 +343,7 @@ def columns_with_memory(variable: Variable, stretches: Sequence[np.ndarray]) -> 
     if variable.has_metric:  # Coordinates have no meaning apart.
         return list(range(len(variable.names)))
     evidence = np.transpose(
-        [Stretch(variable.rows(rows)).evidence_by_column() for rows in stretches]
+        [Ordering(variable.rows(rows)).evidence_by_column() for rows in stretches]
     )
     found = [place for place, own in enumerate(evidence) if _pooled(own) >= _SOME]
     return found or list(range(len(evidence)))

@@ -18,7 +18,7 @@ from nntests.adapters.sklearn import InformationSelector, dependence_scores
 from nntests.cli.main import app
 from nntests.inputs.variables import paired
 from nntests.statistics.data import category
-from nntests.temporal.order import Order, Stretch, order_of_variables
+from nntests.temporal.order import Order, Ordering, order_of_variables
 
 N, FEW = 200, {"n_resamples": 19, "n_jobs": 1, "rng": 0}
 STEPS = np.arange(N)
@@ -64,6 +64,14 @@ def test_steady_growth_is_no_sorted_column(rng):
     assert order(*rng.normal(1, 0.3, (2, N)).cumsum(axis=1)) is Order.SERIES
     x = np.sort(rng.normal(size=N))
     assert order(x, x + rng.normal(size=N)) is Order.SORTED
+
+
+def test_a_series_shows_through_noise_but_a_slow_curve_is_no_series(rng):
+    noisy = [series(rng, 600) + rng.normal(0, 1.5, 600) for _ in "xy"]
+    assert order(*noisy) is Order.SERIES
+    angle = np.linspace(0, 2 * np.pi, 600)
+    circle = np.array([np.sin(angle), np.cos(angle)]) + rng.normal(0, 0.1, (2, 600))
+    assert order(*circle) is Order.UNCLEAR
 
 
 def test_independent_rows_get_exactly_the_plain_test(rng):
@@ -204,5 +212,5 @@ def test_a_command_stops_with_its_own_flags_and_takes_each(trends, tmp_path):
 
 def test_one_label_that_comes_in_bursts_among_many_is_noticed(rng):
     labels, bursts = rng.integers(1, 50, 30_000), np.repeat(rng.random(6000) < 0.05, 5)
-    assert Stretch(category(labels)).evidence < 5
-    assert Stretch(category(np.where(bursts, 0, labels))).evidence > 10
+    assert Ordering(category(labels)).evidence < 5
+    assert Ordering(category(np.where(bursts, 0, labels))).evidence > 10

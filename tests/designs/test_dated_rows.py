@@ -133,6 +133,8 @@ def test_rows_are_put_in_the_order_of_their_dates(trends):
             nt.independence_test(t.x, t.y, rng=0, **options) for t in (trends, shuffled)
         )
         assert (second.design, second.pvalue) == ("Serial", pytest.approx(first.pvalue))
+    places = trends.index.get_indexer(shuffled.index)
+    assert second.residuals.to_numpy() == pytest.approx(first.residuals.to_numpy()[places])
 
 
 def _spikes(dates, part, value):

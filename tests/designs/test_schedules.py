@@ -52,6 +52,12 @@ def test_a_column_beside_the_visit_is_still_compared_between_clusters(rng):
     assert nt.independence_test(x, y, permute=nt.Clusters(PERSON), rng=0).pvalue < 0.01
 
 
+def test_a_treatment_of_whole_clusters_is_found_in_an_outcome_that_follows_the_visit(rng):
+    treated = PERSON % 2
+    height = VISIT + 0.1 * treated + rng.normal(0, 0.02, len(VISIT))
+    assert nt.independence_test(treated, height, permute=nt.Clusters(PERSON), rng=0).pvalue < 0.01
+
+
 def test_strata_say_so_where_they_leave_nothing_to_test(rng):
     trait = rng.normal(size=PEOPLE)[PERSON]
     result = nt.independence_test(trait, outcome(rng), permute=nt.Within(PERSON), rng=0)
