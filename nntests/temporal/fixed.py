@@ -10,7 +10,8 @@ from ..inputs.time import Clock
 from ..inputs.variables import Variable
 from .seasons import settles
 
-# Rounding leaves less than this of a smooth curve's steps in their fifth differences.
+# The fifth differences of a curve's steps, as a share of those steps. Independent noise leaves more
+# than ten, and none of the series in benchmarks/run.py real-series is below it.
 _NO_NOISE = 1e-4
 
 
