@@ -19,7 +19,7 @@ _ALPHA = 0.05
 # (benchmarks/run.py real-tables).
 _PLAIN_FINDING = 1e-4
 
-_PLAIN_CASES: dict[Order | None, tuple[Design, str]] = {
+_PLAIN_CASES: dict[Order, tuple[Design, str]] = {
     Order.RANDOM: (Independent(), ""),
     Order.SORTED: (Independent(), "the rows look sorted, and not like a time series"),
     Order.DATED: (Serial(), "the rows are steps in time, and their order is not random"),
@@ -88,9 +88,12 @@ def choose_design(
 
     Where that is unclear, the `test` runs under both readings, each as it would have run alone.
     """
-    order = None if isinstance(permute, Design) else look()
-    if settled := (permute, "") if isinstance(permute, Design) else _PLAIN_CASES.get(order):
-        return Choice(*settled, lambda: test(settled[0], rng))
+    if isinstance(permute, Design):
+        return Choice(permute, "", lambda: test(permute, rng))
+    order = look()
+    if order in _PLAIN_CASES:
+        design, reason = _PLAIN_CASES[order]
+        return Choice(design, reason, lambda: test(design, rng))
     spare = copy.deepcopy(rng)
     exact = test(Independent(), rng)
     unclear = "the rows are not in random order"

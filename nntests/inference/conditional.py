@@ -93,15 +93,15 @@ class Conditional:
         first, second = (y, x) if swap else (x, y)
         strata = discrete_strata(given, rows.strata)
         fit = cache(lambda: self._regression(first, second, given, strata, rows))
+        raw_order = cache(lambda: order_of_variables(first, second))
 
         def look() -> Order:
             """Only the residuals are judged, as the confounders may explain the order."""
             order = order_of_variables(*_residuals(first, second, strata, fit))
             # A regression on the time can follow a series so closely that no sign of it is left.
             if order not in _SERIAL and _without_time(given) is not given:
-                raw = order_of_variables(first, second)
-                order = raw if raw in _SERIAL else order
-            return _unless_sorted(order, lambda: order_of_variables(first, second))
+                order = raw_order() if raw_order() in _SERIAL else order
+            return _unless_sorted(order, raw_order)
 
         def test(design: Design, rng: np.random.Generator) -> TestResult:
             if strata is None or isinstance(design, Serial | Clusters):

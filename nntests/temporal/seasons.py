@@ -129,7 +129,8 @@ def strongest_season(
         return None
     rest = rest / rest.std()
     before = autoregression(rest, _LAGS)
-    innovations = _tamed(before.innovations)
+    innovations, noise = _tamed(before.innovations), before.innovations.var()
+    threshold = np.log(searches / _FALSE_SEASON)
 
     def after(season: Season) -> Autoregression:
         left = without_seasons(rest, [season], steps)
@@ -141,7 +142,7 @@ def strongest_season(
         freedom = size - season.freedom - 2 - len(model.lags)
         ratio = np.expm1(max(before.cost - model.cost, 0) / size)
         # A curve with no noise has only the errors of its fit left to explain.
-        ratio *= (noise := before.innovations.var()) / (noise + _LEAST_NOISE / size)
+        ratio *= noise / (noise + _LEAST_NOISE / size)
         if season.harmonics:  # A wave must also stand out from those of similar length.
             ratio /= max(_background(model.innovations, steps, 1 / season.period), 1)
         tail = special.betainc(freedom / 2, season.freedom / 2, 1 / (1 + ratio))
@@ -153,10 +154,10 @@ def strongest_season(
     candidates = [
         (evidence(season) - np.log(tries), season)
         for signal in signals
-        for season, tries in _candidates(signal, clock, room, np.log(searches / _FALSE_SEASON))
+        for season, tries in _candidates(signal, clock, room, threshold)
     ]
     best, season = max(candidates, key=lambda pair: pair[0], default=(0.0, None))
-    if season is None or best < np.log(searches / _FALSE_SEASON):
+    if season is None or best < threshold:
         return None
     if not season.harmonics:
         # A spike seldom comes alone, so all the phases are fitted where that costs little.

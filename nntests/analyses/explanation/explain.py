@@ -102,7 +102,7 @@ def explain_difference(
         pvalue,
         named(found.table, study, data.columns),
         rows,
-        data.iloc[study.shown_rows].reset_index(drop=True),
+        data.iloc[plan.rows].reset_index(drop=True),
         plan.left_out,
         separation=size,
         excluded=tables.excluded,

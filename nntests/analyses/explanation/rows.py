@@ -42,4 +42,4 @@ def row_table(
     table = table.join(pd.DataFrame({"share_of_y": shares, "score": scores}, plan.rows))
     table["stands_out"] = (table["score"] ** 2 > limit) | (culprits >= 0)
     table["column"] = pd.Series(names[culprits], dtype=object)
-    return table.iloc[study.shown_rows].reset_index(drop=True)
+    return table.iloc[plan.rows].reset_index(drop=True)

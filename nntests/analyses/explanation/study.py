@@ -86,10 +86,6 @@ class Study:
         self._columns = {position: self._column(position) for position in tested}
         self._blanks_changed = share_evidence(filled, np.array(tables.sizes)) > _BLANKS_CHANGED
 
-    @property
-    def shown_rows(self) -> np.ndarray:
-        return self.whole.plan.rows
-
     def _seed(self) -> int:
         return int(self._rng.integers(2**62))
 
