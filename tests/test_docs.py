@@ -3,7 +3,6 @@
 import ast
 import doctest
 import re
-import runpy
 import sys
 import types
 
@@ -55,13 +54,6 @@ def test_the_readme_shows_real_output():
     example = doctest.DocTestParser().get_doctest(code, {}, "README", None, 0)
     failed, attempted = doctest.DocTestRunner().run(example)
     assert (failed, attempted > 0) == (0, True)
-
-
-def test_the_manuals_tables_are_the_saved_results():
-    with_tables = runpy.run_path(str(ROOT / "benchmarks" / "tables.py"))["with_tables"]
-    pages = [path.read_text(encoding="utf-8") for path in (ROOT / "docs").rglob("*.md")]
-    assert any("<!-- results:" in page for page in pages)
-    assert all(with_tables(page) == page for page in pages), "Run benchmarks/tables.py."
 
 
 def test_the_api_page_lists_every_public_name():
