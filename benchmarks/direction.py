@@ -17,7 +17,7 @@ import pandas as pd
 from scipy import stats
 
 import nntests as nt
-from nntests.causal.families import FITTED, HELD_OUT
+from nntests.causal.generators import FITTED, HELD_OUT
 
 SUITES = ["simulated-pairs/SIM", "simulated-pairs/LS", "tuebingen"]
 BINS = [0.5, 0.65, 0.8, 0.95, 1]

@@ -19,7 +19,7 @@ from nntests.causal.canonical import canonical_pair
 from nntests.causal.evidence import odds
 from nntests.causal.evidence.measures import measure_both
 from nntests.causal.evidence.odds import Network, Scaling, tempered
-from nntests.causal.families import FITTED, parts
+from nntests.causal.generators import FITTED, parts
 from nntests.inputs.variables import paired
 
 PAIRS = 1000

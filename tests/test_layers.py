@@ -7,7 +7,8 @@ from importlib.util import resolve_name
 from conftest import ROOT
 
 LAYERS = [
-    {"display", "extras", "inputs", "parallel"},
+    {"extras", "inputs", "parallel"},
+    {"results"},
     {"kernels"},
     {"numerics"},
     {"estimators", "temporal"},

@@ -5,7 +5,7 @@ from typing import Any
 from ..conditioning.cache import FitCache
 from ..inference.conditional import CannotAdjustError
 from ..inference.permutation_tests import independence_test
-from ..resampling.result import TestResult
+from ..results.significance import TestResult
 
 
 class SearchTest:

@@ -20,8 +20,8 @@ from ..inference.procedure import Procedure
 from ..inputs.variables import NanPolicy, Variable
 from ..numerics.features import MOST_LEVELS
 from ..parallel.threads import running
-from ..resampling.left_out import MISSING_GROUP, tally
-from ..resampling.result import TestResult
+from ..results.left_out import MISSING_GROUP, tally
+from ..results.significance import TestResult
 from ..statistics.alternatives import Alternative
 from ..statistics.contract import capabilities
 from ..statistics.data import sample_labels

@@ -20,9 +20,9 @@ from ..inputs.checks import check_name, check_shares
 from ..parallel.jobs import run_jobs
 from ..parallel.threads import spans
 from ..resampling.engine import MOST_RESAMPLES
-from ..resampling.left_out import in_words
 from ..resampling.pvalues import FINEST_PVALUE, extrapolated, null_tail
-from ..resampling.result import TestResult
+from ..results.left_out import in_words
+from ..results.significance import TestResult
 
 CORRECTIONS = (
     "fdr_bh", "fdr_by", "fdr_tsbh", "fdr_tsbky", "holm", "holm-sidak", "bonferroni", "sidak",

@@ -13,7 +13,6 @@ import pandas as pd
 from ..conditioning.cache import FitCache
 from ..designs.choice import AmbiguousOrderError, choose_design
 from ..designs.plans import Clusters, Design, Independent, Permute, Serial, Within, on_subsets
-from ..display import Table
 from ..estimators.information import ksg_information
 from ..inference.conditional import Conditional
 from ..inference.permutation_tests import Seed
@@ -27,8 +26,9 @@ from ..parallel.threads import spans
 from ..reduction.conditional import conditional_information
 from ..reduction.information import quick_information
 from ..reduction.scale import as_correlation
-from ..resampling.left_out import MISSING_VALUE, in_words, tally
-from ..resampling.result import TestResult
+from ..results.base import Table
+from ..results.left_out import MISSING_VALUE, in_words, tally
+from ..results.significance import TestResult
 from ..statistics.contract import capabilities
 from ..statistics.lookup import StatisticLike, find_statistic
 from ..statistics.multiscale.statistic import MOST_ROWS

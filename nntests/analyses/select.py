@@ -11,7 +11,6 @@ from ..conditioning.cache import FitCache
 from ..conditioning.ranking import promise
 from ..designs.choice import AmbiguousOrderError
 from ..designs.plans import Design, on_subsets
-from ..display import Shown
 from ..inference.conditional import Conditional
 from ..inference.missing import propagates
 from ..inference.permutation_tests import Seed
@@ -23,8 +22,9 @@ from ..inputs.table import split_off
 from ..inputs.variables import NanPolicy, Variable, paired
 from ..parallel.threads import run_tasks, running
 from ..reduction.conditional import conditional_information
-from ..resampling.left_out import LeftOut, incomplete
-from ..resampling.result import TestResult
+from ..results.base import Result
+from ..results.left_out import LeftOut, incomplete
+from ..results.significance import TestResult
 from ..statistics.multiscale.statistic import Multiscale
 from .multiple_tests import FULL_STAGE, Workers
 
@@ -34,7 +34,7 @@ _SHORTLIST, _CLOSE = 4, 0.6
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Selection(Shown):
+class Selection(Result):
     """The columns that `select` chose.
 
     Attributes

@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 from statsmodels.stats.proportion import proportion_confint
 
-from ..display import Shown
 from ..inference.permutation_tests import Seed
 from ..inputs.checks import by_name, check_counts
 from ..inputs.variables import paired
 from ..parallel.jobs import run_jobs
 from ..parallel.threads import serial_blas
+from ..results.base import Result
 from .canonical import canonical_pair
 from .direction import check_method
 from .evidence.odds import log_odds
@@ -26,7 +26,7 @@ _ANSWERS = {"x->y": 1.0, "y->x": -1.0, "undecided": 0.0}
 
 
 @dataclass(frozen=True, eq=False)
-class DirectionBenchmark(Shown):
+class DirectionBenchmark(Result):
     """How well each cause-effect method did.
 
     Attributes

@@ -8,13 +8,14 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from ..designs.plans import Independent
-from ..display import Shown, fields_table, name_of
 from ..inference.missing import propagates
 from ..inference.permutation_tests import Seed, independence_test
 from ..inputs.checks import check_name
 from ..inputs.variables import NanPolicy, paired
 from ..numerics.features import standardised
 from ..parallel.threads import run_tasks, running, serial_blas
+from ..results.base import Result, fields_table
+from ..results.notes import name_of
 from .canonical import CanonicalPair, canonical_pair
 from .evidence.odds import log_odds
 from .irregular import has_filled_values, is_coarse
@@ -36,7 +37,7 @@ _COARSE = (
 
 
 @dataclass(frozen=True)
-class Direction(Shown):
+class Direction(Result):
     """The answer of `causal_direction`, and what it rests on.
 
     Attributes

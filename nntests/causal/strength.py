@@ -8,17 +8,17 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from ..display import Shown, fields_table
 from ..estimators.strength import Link, check_max_variance
 from ..estimators.weights import Grid, Inputs, MaxVariance, target_weights
-from ..inference.families.family import is_discrete, is_family
+from ..inference.distributions.family import is_discrete, is_family
 from ..inference.missing import propagates
 from ..inputs.checks import check_shares
 from ..inputs.points import locate
 from ..inputs.variables import NanPolicy, Variable, paired
 from ..numerics.choice_of_k import K
 from ..parallel.threads import run_tasks, running, serial_blas
-from ..resampling.result import ConfidenceInterval
+from ..results.base import Result, fields_table
+from ..results.significance import ConfidenceInterval
 from ..statistics.lookup import stands_for
 from ..statistics.strength import Capacity, UniformMI
 
@@ -32,7 +32,7 @@ Measure = Callable[[Link, np.ndarray], tuple[float, np.ndarray]]
 
 
 @dataclass(frozen=True, eq=False)
-class Strength(Shown):
+class Strength(Result):
     """A causal strength, and the weights on the rows that give it. `float()` gives its value.
 
     Attributes

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from .families import FAMILIES
+from .generators import FAMILIES
 
 Folder = Path | zipfile.Path
 

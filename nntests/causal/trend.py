@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..display import Shown
 from ..inference.estimates import mutual_information
 from ..inference.permutation_tests import Seed
 from ..inputs.checks import by_name, check_counts, check_name, check_shares, several
 from ..inputs.frames import read
 from ..parallel.jobs import run_jobs
+from ..results.base import Result
 from .baselines import dremi
 from .strength import capacity, uniform_mutual_information
 
@@ -29,7 +29,7 @@ Part = tuple[Hashable, str, pd.DataFrame]
 
 
 @dataclass(frozen=True, eq=False)
-class StrengthTrend(Shown):
+class StrengthTrend(Result):
     """Strengths in each condition, and how much data it takes to order them.
 
     Attributes

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..designs.plans import Clusters, Design, Independent, Serial, Within
 from ..files.table import Reading, TableFile
-from ..resampling.result import TestResult
+from ..results.significance import TestResult
 
 _NOT_DATA = {"line": "a title, comment, note, footer or repeated header", "column": "no name"}
 

@@ -15,7 +15,7 @@ from ..causal.direction import causal_direction
 from ..causal.strength import uniform_mutual_information
 from ..inference.association import association
 from ..inference.permutation_tests import independence_test, two_sample_test
-from ..resampling.result import TestResult
+from ..results.significance import TestResult
 from ..series.changes.table import change_points
 from ..series.lags import lag_scan
 from .data import listed

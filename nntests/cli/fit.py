@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 from scipy import stats
 
-from ..inference.families.family import is_family
+from ..inference.distributions.family import is_family
 from ..inference.goodness_of_fit import goodness_of_fit_test
 from ..inputs.checks import check_name
 from .data import listed, open_table, order_notes, row_order, variables

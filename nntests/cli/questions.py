@@ -10,8 +10,8 @@ from ..analyses.k_sample import k_sample_test
 from ..analyses.screen import screen as screen_frame
 from ..inference.association import Association, association
 from ..inference.permutation_tests import independence_test
-from ..resampling.left_out import MISSING_VALUE
-from ..resampling.result import TestResult
+from ..results.left_out import MISSING_VALUE
+from ..results.significance import TestResult
 from .data import (
     design,
     id_columns,

@@ -12,7 +12,7 @@ from ..inputs.time import Clock
 from ..inputs.variables import Variable
 from ..parallel.threads import run_tasks, serial_blas
 from ..resampling.pvalues import sidak_quantiles, sidak_tail
-from ..resampling.result import TestResult
+from ..results.significance import TestResult
 from .cache import cached
 from .covariance import covariance_components, joint_basis
 from .learning.axes import winsorised

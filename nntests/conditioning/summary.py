@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ..display import name_of
 from ..inputs.variables import Variable
 from ..numerics.features import common_levels, numeric_columns, standardised
-from ..resampling.result import TestResult
+from ..results.notes import name_of
+from ..results.significance import TestResult
 from .learning.axes import winsorised
 from .learning.basis import Basis
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..inputs.errors import OptionError
 from ..resampling.pvalues import fine_pvalue
-from ..resampling.result import TestResult
+from ..results.significance import TestResult
 from ..temporal.order import Order
 from .plans import Design, Independent, Permute, Presumed, Serial
 

@@ -10,9 +10,9 @@ import numpy as np
 from ..inputs.errors import OptionError
 from ..inputs.groups import LinedUp, group_codes
 from ..inputs.variables import NanPolicy, Origin, Variable
-from ..resampling import left_out as reasons
-from ..resampling.left_out import LeftOut, incomplete, tally
 from ..resampling.schemes import Blocks, Scheme, Shuffle
+from ..results import left_out as reasons
+from ..results.left_out import LeftOut, incomplete, tally
 from ..statistics.data import Clustering
 from .clusters import Trades, positions, size_classes, sorted_within, tradable
 

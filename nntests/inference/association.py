@@ -10,7 +10,6 @@ from scipy import stats
 
 from ..designs.choice import is_series
 from ..designs.plans import Independent, Serial, check_order_only
-from ..display import Shown, fields_table, name_of
 from ..inputs.checks import check_shares
 from ..inputs.points import Points, locate
 from ..inputs.variables import NanPolicy, Variable, numbers, paired
@@ -18,8 +17,10 @@ from ..numerics.features import normal_scores, standardised
 from ..parallel.threads import running
 from ..reduction.conditional import conditional_information, residual_columns
 from ..reduction.scale import as_correlation, information_interval
-from ..resampling.left_out import LeftOut, incomplete
-from ..resampling.result import ConfidenceInterval
+from ..results.base import Result, fields_table
+from ..results.left_out import LeftOut, incomplete
+from ..results.notes import name_of
+from ..results.significance import ConfidenceInterval
 from ..temporal.innovations import variance_inflation
 from ..temporal.order import order_of_variables
 from .missing import propagates
@@ -29,7 +30,7 @@ _MONOTONE = 0.55
 
 
 @dataclass(frozen=True, eq=False)
-class Association(Shown):
+class Association(Result):
     """The size of a dependence.
 
     Attributes

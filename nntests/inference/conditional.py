@@ -22,13 +22,13 @@ from ..inputs.errors import OptionError
 from ..inputs.groups import LinedUp, group_codes
 from ..inputs.ties import has_few_levels
 from ..inputs.variables import Variable, numbers
-from ..resampling.left_out import MISSING_ID, LeftOut, incomplete, tally
 from ..resampling.pvalues import FINEST_PVALUE, extrapolated, null_tail
-from ..resampling.result import TestResult
+from ..results.left_out import MISSING_ID, LeftOut, incomplete, tally
+from ..results.significance import TestResult
 from ..statistics.alternatives import SIGNS
 from ..statistics.contract import capabilities
 from ..statistics.data import category, sample_labels
-from ..statistics.multiscale.designs.one_sided import check_ordered
+from ..statistics.multiscale.extensions.one_sided import check_ordered
 from ..temporal.contrasts import stretches_of
 from ..temporal.fixed import is_fixed, tells_time
 from ..temporal.order import Order, order_of_variables

@@ -15,15 +15,15 @@ from ..inputs.ties import tied_columns
 from ..inputs.variables import NanPolicy, Variable, paired, pooled
 from ..parallel.threads import running
 from ..resampling.engine import check_resamples
-from ..resampling.left_out import incomplete
-from ..resampling.result import TestResult
+from ..results.left_out import incomplete
+from ..results.significance import TestResult
 from ..statistics.alternatives import SIGNS, Alternative, check_alternative
 from ..statistics.lookup import StatisticLike, find_statistic
 from ..temporal.order import Ordering, order_of_samples
-from .families.bootstrap import Fitted, GoodnessOfFitResult, bootstrap_test
-from .families.family import is_family
-from .families.prefitted import fitted_family
-from .families.rounding import rounded, rounding_step
+from .distributions.bootstrap import Fitted, GoodnessOfFitResult, bootstrap_test
+from .distributions.family import is_family
+from .distributions.prefitted import fitted_family
+from .distributions.rounding import rounded, rounding_step
 from .missing import propagates
 from .permutation_tests import Seed
 from .procedure import Procedure

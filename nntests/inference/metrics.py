@@ -13,7 +13,7 @@ from ..inputs.variables import NanPolicy, Variable, paired
 from ..numerics import metrics
 from ..numerics.coordinates import embedded
 from ..numerics.metric_space import MetricSpace
-from ..resampling.result import TestResult
+from ..results.significance import TestResult
 from ..statistics.alternatives import SIGNS
 from ..statistics.contract import Statistic, capabilities
 from .precomputed import Grouped, split_matrix, square_matrix

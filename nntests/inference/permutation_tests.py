@@ -8,7 +8,7 @@ import numpy as np
 from ..designs.plans import Design
 from ..inputs.variables import NanPolicy
 from ..parallel.threads import running
-from ..resampling.result import TestResult
+from ..results.significance import TestResult
 from ..statistics.alternatives import Alternative
 from ..statistics.lookup import StatisticLike, find_statistic
 from .conditional import Conditional

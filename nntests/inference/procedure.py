@@ -23,11 +23,11 @@ from ..inputs.groups import LinedUp, group_codes
 from ..inputs.points import locate
 from ..inputs.variables import NanPolicy, Variable
 from ..resampling.engine import check_resamples, permutation_test
-from ..resampling.left_out import MISSING_ID, in_words, incomplete, tally
-from ..resampling.result import TestResult
+from ..results.left_out import MISSING_ID, in_words, incomplete, tally
+from ..results.significance import TestResult
 from ..statistics.contract import Statistic, capabilities
 from ..statistics.data import Pair, Samples, sample_labels, tie_seed
-from ..statistics.multiscale.designs.one_sided import check_ordered
+from ..statistics.multiscale.extensions.one_sided import check_ordered
 from ..statistics.multiscale.statistic import Multiscale, check_rows
 from ..temporal.order import order_of_variables
 from .scores import cluster_scores, scored_result, with_other_columns

@@ -15,7 +15,7 @@ from ..inputs.variables import Variable
 from ..numerics.features import group_means, normal_scores, numeric_columns, standardised
 from ..parallel.threads import run_tasks, serial_blas, spans
 from ..resampling.pvalues import simes_score
-from ..resampling.result import TestResult
+from ..results.significance import TestResult
 from ..temporal.contrasts import Contrasts, Layout
 from ..temporal.functions import Functions, contrasts_of, functions_of
 

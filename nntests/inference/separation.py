@@ -9,13 +9,13 @@ from scipy import special
 
 from ..designs.plans import Design, Plan, Serial
 from ..designs.units import independent_units
-from ..display import Shown, fields_table
 from ..inputs.checks import check_shares
 from ..inputs.variables import NanPolicy, Variable, pooled
 from ..parallel.threads import running
 from ..reduction.total_variation import Gap, largest_gap
-from ..resampling.left_out import LeftOut
-from ..resampling.result import ConfidenceInterval
+from ..results.base import Result, fields_table
+from ..results.left_out import LeftOut
+from ..results.significance import ConfidenceInterval
 from ..statistics.multiscale.statistic import Multiscale
 from ..temporal.order import columns_with_memory
 from .missing import propagates
@@ -26,7 +26,7 @@ from .series import layout_of
 
 
 @dataclass(frozen=True, eq=False)
-class Separation(Shown):
+class Separation(Result):
     """The size of a difference between two samples.
 
     Attributes

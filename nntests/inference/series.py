@@ -12,9 +12,9 @@ from ..inputs.variables import Variable
 from ..numerics.features import normal_scores, numeric_columns, standardised
 from ..parallel.threads import serial_blas
 from ..resampling.engine import evaluate_arrangements, permutation_test, random_batches, result_of
-from ..resampling.left_out import FILLED_FORWARD, tally
-from ..resampling.result import TestResult
 from ..resampling.schemes import Dealt, Pieces, Scheme, Shuffle
+from ..results.left_out import FILLED_FORWARD, tally
+from ..results.significance import TestResult
 from ..statistics.contract import Prepared, Statistic, side_by_side
 from ..statistics.data import Pair, Samples, sample_labels, tie_seed
 from ..statistics.multiscale.statistic import Multiscale

@@ -17,7 +17,7 @@ from ..causal.trend import StrengthTrend
 from ..inference.association import Association
 from ..inference.separation import Separation
 from ..inputs.checks import check_name
-from ..resampling.result import TestResult
+from ..results.significance import TestResult
 from ..series.changes.table import ChangePoints
 from ..series.lags import LagTable
 from ..studies.power import PowerTable

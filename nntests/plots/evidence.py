@@ -5,8 +5,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from ..analyses.k_sample import KSampleResult
-from ..inference.families.bootstrap import GoodnessOfFitResult
-from ..resampling.result import TestResult
+from ..inference.distributions.bootstrap import GoodnessOfFitResult
+from ..results.significance import TestResult
 from .scatter import scatter_with_means
 from .style import MARKED, PLAIN, QUIET, name_ticks, require, rows_that_fit, title
 

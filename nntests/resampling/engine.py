@@ -8,13 +8,13 @@ from numbers import Integral
 import numpy as np
 import pandas as pd
 
-from ..display import warn_caller
 from ..inputs.errors import OptionError
 from ..parallel.threads import run_tasks, spans
+from ..results.base import warn_caller
+from ..results.significance import TestResult
 from ..statistics.contract import Prepared, numbered
 from .combine import combine
 from .pvalues import excess, observed_pvalues
-from .result import TestResult
 from .schemes import Scheme
 
 MOST_RESAMPLES = 1_000_000

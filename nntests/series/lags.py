@@ -6,12 +6,12 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ..analyses.multiple_tests import MultipleTests
-from ..display import Table
 from ..inference.missing import propagates
 from ..inference.permutation_tests import Seed
 from ..inputs.checks import check_counts
 from ..inputs.variables import NanPolicy
 from ..parallel.threads import run_tasks, running, serial_blas
+from ..results.base import Table
 from .direct_lags import THREADED_ROWS, scan_pvalues
 from .links import Link, for_lag_zero
 from .timeline import FEWEST_ROWS, Timeline

@@ -12,13 +12,13 @@ import numpy as np
 from statsmodels.stats.proportion import proportion_confint
 
 from ..designs.plans import Presumed, Serial
-from ..display import Table
 from ..inference.permutation_tests import Seed, independence_test, two_sample_test
 from ..inputs.checks import by_name, check_counts, check_name, check_shares, name_of, several
 from ..inputs.errors import OptionError
 from ..parallel.jobs import run_jobs
 from ..parallel.threads import spans
 from ..resampling.engine import check_resamples
+from ..results.base import Table
 from ..statistics import lookup
 from ..statistics.alternatives import Alternative, check_alternative, takes_alternative
 from .catalogue import scenarios

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..display import Shown, fields_table
 from ..inference.permutation_tests import Seed
 from ..inputs.checks import check_shares
-from ..resampling.result import ConfidenceInterval
+from ..results.base import Result, fields_table
+from ..results.significance import ConfidenceInterval
 from .power import find_scenario
 from .power import power as measure_power
 
@@ -17,7 +17,7 @@ _RESOLUTION = 1.04
 
 
 @dataclass(frozen=True, eq=False)
-class SampleSize(Shown):
+class SampleSize(Result):
     """The result of `sample_size`. It can stand wherever an integer index can.
 
     Attributes

@@ -13,7 +13,7 @@ import nntests as nt
 from nntests.causal.evidence import models
 from nntests.causal.evidence.measures import Sample
 from nntests.causal.evidence.smoother import Smoother
-from nntests.causal.families import FAMILIES, HELD_OUT
+from nntests.causal.generators import FAMILIES, HELD_OUT
 from nntests.cli.main import app
 from nntests.numerics.features import normal_scores, standardised
 

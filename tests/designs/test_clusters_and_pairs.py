@@ -9,7 +9,7 @@ from scipy import stats
 import nntests as nt
 from nntests.designs.clusters import Trades, positions, size_classes, tradable
 from nntests.resampling.schemes import Blocks, Shuffle
-from nntests.statistics.multiscale.designs.clusters import ClusterScores
+from nntests.statistics.multiscale.extensions.clusters import ClusterScores
 
 FEW = {"n_resamples": 19}
 

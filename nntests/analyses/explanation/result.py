@@ -10,15 +10,15 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from ...display import Shown, fields_table
 from ...inference.separation import Separation
-from ...resampling.left_out import LeftOut
+from ...results.base import Result, fields_table
+from ...results.left_out import LeftOut
 
 _BRIEF = ["separation", "low", "high", "adjusted_pvalue", "differs", "change"]
 
 
 @dataclass(frozen=True, eq=False)
-class Explanation(Shown):
+class Explanation(Result):
     """Whether, how much, in which columns and in which rows two samples differ.
 
     Attributes

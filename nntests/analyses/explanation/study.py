@@ -19,8 +19,8 @@ from ...inference.series import layout_of
 from ...inputs.points import locate
 from ...inputs.variables import FEWEST_ROWS, Variable
 from ...resampling.engine import permutation_test
-from ...resampling.result import TestResult
 from ...resampling.schemes import Scheme
+from ...results.significance import TestResult
 from ...statistics.columns import relations
 from ...statistics.columns.margins import margin
 from ...statistics.contract import Prepared, side_by_side

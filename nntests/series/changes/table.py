@@ -8,7 +8,6 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from ...display import Table, warn_caller
 from ...inference.missing import propagates
 from ...inference.permutation_tests import Seed
 from ...inputs.checks import check_shares
@@ -20,6 +19,7 @@ from ...numerics.features import normal_scores, numeric_columns, standardised
 from ...numerics.past_and_steps import step_means
 from ...parallel.threads import run_tasks, running, serial_blas
 from ...reduction.total_variation import largest_gap
+from ...results.base import Table, warn_caller
 from ..time_index import even_clock, times_of
 from .columns import counters
 from .search import Search

@@ -10,7 +10,7 @@ from ...numerics.lanes import partner_lanes
 from ..contract import Prepared
 from ..data import Clustering
 from ..multiscale.broken.counts import Units
-from ..multiscale.designs.clusters import ClusterScores
+from ..multiscale.extensions.clusters import ClusterScores
 from ..multiscale.projections import Projections
 from ..multiscale.terms import Terms, in_tasks
 

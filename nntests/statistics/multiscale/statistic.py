@@ -16,11 +16,11 @@ from ..alternatives import SIGNS, Alternative, check_alternative
 from ..contract import Capabilities, Component, Prepared, side_by_side, uninformative
 from ..data import Clustering, Pair, Samples
 from .broken.checks import broken_values
-from .designs.clusters import between_clusters, on_traded_rows, within_clusters
-from .designs.confounders import within_given
-from .designs.dispersion import dispersion
-from .designs.one_sided import trend
-from .designs.strata import within_strata
+from .extensions.clusters import between_clusters, on_traded_rows, within_clusters
+from .extensions.confounders import within_given
+from .extensions.dispersion import dispersion
+from .extensions.one_sided import trend
+from .extensions.strata import within_strata
 from .families import FAMILIES
 from .pair import Evaluator, RankedPair
 from .terms import Terms, in_tasks

@@ -6,7 +6,7 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from ..display import Shown, fields_table
+from .base import Result, fields_table
 from .left_out import LeftOut
 
 
@@ -32,7 +32,7 @@ class ConfidenceInterval(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class TestResult(Shown):
+class TestResult(Result):
     """The outcome of a test.
 
     Attributes

@@ -1,6 +1,7 @@
 """The reasons for which a test leaves rows out, and the count of each."""
 
 from ..inputs.variables import Variable
+from .notes import Note, Notes, count_of
 
 LeftOut = dict[str, int]
 
@@ -11,6 +12,8 @@ ALONE = "alone in a stratum"
 ONE_SAMPLE = "in a stratum with no other sample"
 CUT = "cut from larger clusters, which only the default statistic uses whole"
 FILLED_FORWARD = "copies of the row before, in series that were filled forward"
+
+LEFT_OUT = Note("This leaves out {rows} ({reason}).")
 
 
 def tally(*parts: LeftOut) -> LeftOut:
@@ -26,3 +29,9 @@ def incomplete(data: Variable) -> LeftOut:
 def in_words(left_out: LeftOut) -> str:
     counts = (f"{rows:,} row{'s' * (rows > 1)} ({reason})" for reason, rows in left_out.items())
     return f"left out {', '.join(counts)}" if left_out else ""
+
+
+def left_out_notes(left_out: LeftOut) -> Notes:
+    return tuple(
+        LEFT_OUT(rows=count_of(rows, "row"), reason=reason) for reason, rows in left_out.items()
+    )

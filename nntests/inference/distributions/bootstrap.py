@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from ...display import fields_table
 from ...inputs.errors import OptionError, OptionTypeError
 from ...inputs.variables import Variable
 from ...parallel.threads import run_tasks, serial_blas, spans
 from ...resampling.combine import combine
-from ...resampling.left_out import incomplete
 from ...resampling.pvalues import observed_pvalues
-from ...resampling.result import TestResult
+from ...results.base import fields_table
+from ...results.left_out import incomplete
+from ...results.significance import TestResult
 from .family import Family
 from .multivariate import MultivariateNormalFit
 from .univariate import UnivariateFit

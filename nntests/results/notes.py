@@ -1,0 +1,69 @@
+"""Notes on how a result was reached, and the words that sentences share.
+
+A note is a record. Code compares notes and reads their fields, and never reads their sentences.
+"""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import pandas as pd
+
+from ..inputs.errors import IN_PYTHON
+
+
+@dataclass(frozen=True)
+class Note:
+    """Whole sentences as a `str.format` template, with its `fields` or options of `IN_PYTHON`.
+
+    A kind of note is a constant, and calling it fills in the fields. Notes of one kind are equal,
+    so `KIND in notes` finds one. A field that is a list is written as "a, b and c".
+    """
+
+    template: str
+    fields: Mapping[str, Any] = field(default_factory=dict, compare=False)
+
+    def __call__(self, **fields: Any) -> Self:
+        return replace(self, fields=fields)
+
+    def worded(self, spellings: Mapping[str, str]) -> str:
+        fields = {
+            name: listed(value) if isinstance(value, list) else value
+            for name, value in self.fields.items()
+        }
+        return self.template.format(**{**spellings, **fields})
+
+    def __str__(self) -> str:
+        return self.worded(IN_PYTHON)
+
+    def __repr__(self) -> str:
+        return repr(str(self))
+
+
+Notes = tuple[Note, ...]
+
+
+def in_sentences(notes: Iterable[Note]) -> str:
+    return " ".join(map(str, notes))
+
+
+def listed(names: Iterable[Any], most: int = 8) -> str:
+    """Such as "a, b and c", or "a, b and 9 more"."""
+    words = [str(name) for name in names]
+    if len(words) > most:
+        words[most - 1 :] = [f"{len(words) - most + 1} more"]
+    if len(words) < 2:
+        return "".join(words)
+    return f"{', '.join(words[:-1])} and {words[-1]}"
+
+
+def count_of(count: int, noun: str) -> str:
+    """Such as "1 row" or "1,200 rows"."""
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def name_of(names: Sequence[Hashable], place: int, argument: str) -> str:
+    """A column's own name or, if it has only a number, one such as "x" or "x[2]"."""
+    if not pd.api.types.is_integer(names[place]) and names[place] != "":
+        return str(names[place])
+    return argument if len(names) == 1 else f"{argument}[{names[place]}]"
