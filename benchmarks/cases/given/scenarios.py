@@ -7,8 +7,6 @@ import pandas as pd
 from scipy.spatial import KDTree
 from scipy.special import expit, ndtr
 from scipy.stats import zscore
-from sklearn.datasets import load_diabetes
-from statsmodels.datasets import fair
 
 
 def confounded(d, means, link=None, noise=0.5, spread=lambda z: 1, n=500):
@@ -62,6 +60,9 @@ def binary_and_floored(n, rng):
 
 @cache
 def real_tables():
+    from sklearn.datasets import load_diabetes
+    from statsmodels.datasets import fair
+
     return fair.load_pandas().data, zscore(load_diabetes().data)
 
 
