@@ -214,27 +214,27 @@ def past_values(series: np.ndarray, lags: np.ndarray, rates: np.ndarray) -> np.n
 
 @kernel
 def forward_selection(
-    gram: np.ndarray, size: int, prices: np.ndarray, floor: float
+    gram: np.ndarray, size: int, penalties: np.ndarray, floor: float
 ) -> tuple[np.ndarray, float]:
-    """Regress the last variable on those that lower size * log(error) by more than their price.
+    """Regress the last variable on those that lower size * log(error) by more than a penalty.
 
-    `prices` has a row for a positive and for a negative effect. Return the coefficients, and that
-    cost with the prices paid.
+    `penalties` has a row for a positive and for a negative effect. Return the coefficients, and
+    that cost plus their penalties.
     """
     count, swept, paid = len(gram) - 1, gram.copy(), 0.0
     coefficients, used = np.zeros(count), np.zeros(count, dtype=np.bool_)
     for _ in range(count):
-        best, best_net, best_price = -1, 0.0, 0.0
+        best, best_net, best_penalty = -1, 0.0, 0.0
         error = swept[count, count] + floor
         for j in range(count):
             if not used[j] and swept[j, j] > 1e-6 * gram[j, j] + 1e-12:
-                price = prices[int(swept[j, count] < 0), j]
-                net = -size * np.log(1 - swept[j, count] ** 2 / swept[j, j] / error) - price
+                penalty = penalties[int(swept[j, count] < 0), j]
+                net = -size * np.log(1 - swept[j, count] ** 2 / swept[j, j] / error) - penalty
                 if net > best_net:
-                    best, best_net, best_price = j, net, price
+                    best, best_net, best_penalty = j, net, penalty
         if best < 0:
             break
-        used[best], paid, pivot = True, paid + best_price, swept[best, best]
+        used[best], paid, pivot = True, paid + best_penalty, swept[best, best]
         for j in range(count + 1):
             swept[best, j] /= pivot
         for i in range(count + 1):

@@ -10,7 +10,7 @@ import numpy as np
 from ..compile import inlined, kernel
 from ..permuted_distances import PermutedVariable, aligned_zeros, fill_y_row, permute_columns
 from ..simd import WIDTH, filled, store
-from .selection import TINY, Search, bracket, count_below, new_search, select
+from .selection import TINY, Brackets, bracket, count_below, new_brackets, select
 
 GUESS_BINS = 8
 
@@ -45,7 +45,7 @@ def _learn(cell: np.ndarray, margins: np.float32, radius: np.float32) -> None:
 @inlined
 def _group_radii(
     out: np.ndarray,
-    search: Search,
+    brackets: Brackets,
     x: np.ndarray,
     y: np.ndarray,
     first: int,
@@ -62,8 +62,8 @@ def _group_radii(
         cell = cells[bins[0, i], bins[1, j]]
         guess = max(cell[0] * (radii[0, i] + radii[1, j]), TINY)
         margin = np.float32(2.8) * cell[1] * guess
-        bracket(search, slot, x[slot], y[slot], chebyshev, k + 1, guess, margin)
-    select(search, len(out), out)
+        bracket(brackets, slot, x[slot], y[slot], chebyshev, k + 1, guess, margin)
+    select(brackets, len(out), out)
     for slot in range(len(out)):
         i, j = first + slot, partners[slot]
         _learn(cells[bins[0, i], bins[1, j]], radii[0, i] + radii[1, j], out[slot])
@@ -87,7 +87,7 @@ def block_radii(
     radii = np.empty((batch, len(ks), rows), dtype=np.float32)
     counts = np.zeros((2, batch, len(ks), rows), dtype=np.int32)
     permuted, y_block = aligned_zeros(len(y.columns), width), aligned_zeros(rows, width + WIDTH)
-    search = new_search(width)
+    brackets = new_brackets(width)
     cells = margins.cells.copy()
     for b in range(batch):
         permute_columns(permuted, y, permutations[b])
@@ -96,7 +96,7 @@ def block_radii(
             store(y_block[i], size, filled(np.inf))
         for s in range(len(ks)):
             _group_radii(
-                radii[b, s], search, x_block, y_block, first, permutations[b, first:],
+                radii[b, s], brackets, x_block, y_block, first, permutations[b, first:],
                 chebyshev, ks[s], margins.radii[s], margins.bins[s], cells[s],
             )  # fmt: skip
             for i in range(rows if chebyshev else 0):

@@ -17,7 +17,7 @@ TINY = np.float32(1e-30)
 _INTERPOLATIONS = 8
 
 
-class Search(NamedTuple):
+class Brackets(NamedTuple):
     """Each row's sought distance is the `rank`-th of its candidates, and lies in [low, high)."""
 
     candidates: np.ndarray
@@ -31,11 +31,13 @@ class Search(NamedTuple):
 
 
 @kernel
-def new_search(width: int) -> Search:
+def new_brackets(width: int) -> Brackets:
     counters, limits = np.zeros((5, GROUP), dtype=np.int32), np.zeros((2, GROUP), dtype=np.float32)
     size, rank, below_low, below_high = counters[0], counters[1], counters[2], counters[3]
     candidates = np.empty((GROUP, width + WIDTH), dtype=np.float32)
-    return Search(candidates, size, rank, limits[0], limits[1], below_low, below_high, counters[4])
+    return Brackets(
+        candidates, size, rank, limits[0], limits[1], below_low, below_high, counters[4]
+    )
 
 
 @inlined
@@ -61,7 +63,7 @@ def _around(row: np.ndarray, size: int, limit: np.float32) -> tuple[np.float32, 
 
 @inlined
 def bracket(
-    search: Search,
+    brackets: Brackets,
     slot: int,
     x: np.ndarray,
     y: np.ndarray,
@@ -75,7 +77,7 @@ def bracket(
     x and y are its distances in each, and x is padded to whole vectors with infinity. `guess` and
     `margin` affect the speed only.
     """
-    candidates = search.candidates[slot]
+    candidates = brackets.candidates[slot]
     low, high = max(guess - margin, np.float32(0)), guess + margin
     while True:
         j = below = inside = 0
@@ -92,16 +94,16 @@ def bracket(
             low, high = max(low - margin, np.float32(0)), low
         else:
             low, high = high, high + margin
-    search.size[slot] = inside
-    search.rank[slot] = rank - below
-    search.low[slot], search.high[slot] = low, high
-    search.below_low[slot], search.below_high[slot] = 0, inside
+    brackets.size[slot] = inside
+    brackets.rank[slot] = rank - below
+    brackets.low[slot], brackets.high[slot] = low, high
+    brackets.below_low[slot], brackets.below_high[slot] = 0, inside
 
 
 @inlined
-def select(search: Search, rows: int, out: np.ndarray) -> None:
+def select(brackets: Brackets, rows: int, out: np.ndarray) -> None:
     """Finish the searches in the first `rows` slots, and write their distances to `out`."""
-    candidates, sizes, ranks, lows, highs, below_lows, below_highs, unfinished = search
+    candidates, sizes, ranks, lows, highs, below_lows, below_highs, unfinished = brackets
     # Lists are padded to one length, because a loop whose length varies is mispredicted.
     size = 0
     for slot in range(rows):
