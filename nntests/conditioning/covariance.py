@@ -27,10 +27,13 @@ _PAIR_WEIGHT, _LEVELS_WEIGHT = 0.3, 0.6
 _INNOVATIONS_WEIGHT = 0.8
 
 
-class Component(NamedTuple):
-    """Products of curves in x and y of these degrees, times curves in z up to `z_degree`."""
+class ProductComponent(NamedTuple):
+    """Products of curves in x and y of these degrees, times curves in z up to `z_degree`.
 
-    name: str
+    `template` is its name, with a field for what each variable is called.
+    """
+
+    template: str
     weight: float
     x_degrees: range
     y_degrees: range
@@ -39,17 +42,17 @@ class Component(NamedTuple):
 
 _LINE, _SQUARE, _CURVES, _WAVES = range(1, 2), range(2, 3), range(3, 9), range(9, 17)
 COMPONENTS = (
-    Component("trend", 0.60, _LINE, _LINE),
-    Component("y on x squared", 0.05, _SQUARE, _LINE),
-    Component("x on y squared", 0.05, _LINE, _SQUARE),
-    Component("y on a curve in x", 0.04, _CURVES, _LINE),
-    Component("x on a curve in y", 0.04, _LINE, _CURVES),
-    Component("y on a wave in x", 0.01, _WAVES, _LINE),
-    Component("x on a wave in y", 0.01, _LINE, _WAVES),
-    Component("spreads", 0.04, _SQUARE, _SQUARE),
-    Component("shapes", 0.03, range(2, 6), range(2, 6)),
-    Component("trend that changes with given", 0.10, _LINE, _LINE, 1),
-    Component("trend that bends with given", 0.03, _LINE, _LINE, 3),
+    ProductComponent("trend", 0.60, _LINE, _LINE),
+    ProductComponent("{y} on {x} squared", 0.05, _SQUARE, _LINE),
+    ProductComponent("{x} on {y} squared", 0.05, _LINE, _SQUARE),
+    ProductComponent("{y} on a curve in {x}", 0.04, _CURVES, _LINE),
+    ProductComponent("{x} on a curve in {y}", 0.04, _LINE, _CURVES),
+    ProductComponent("{y} on a wave in {x}", 0.01, _WAVES, _LINE),
+    ProductComponent("{x} on a wave in {y}", 0.01, _LINE, _WAVES),
+    ProductComponent("spreads", 0.04, _SQUARE, _SQUARE),
+    ProductComponent("shapes", 0.03, range(2, 6), range(2, 6)),
+    ProductComponent("trend that changes with given", 0.10, _LINE, _LINE, 1),
+    ProductComponent("trend that bends with given", 0.03, _LINE, _LINE, 3),
 )
 
 
@@ -61,13 +64,15 @@ def covariance_components(
     sign: int,
     series: Series | None = None,
     labels: tuple[Sequence[np.ndarray], Sequence[np.ndarray]] = ((), ()),
+    names: tuple[str, str] = ("x", "y"),
 ) -> pd.DataFrame:
     """The `value`, `score` (minus the log of its p-value) and `weight` of each component.
 
     A `sign` of +1 or -1 asks only whether the trend of one column in another has that sign. The
     rows of a `series` may be autocorrelated. `labels` are the codes of x's and of y's categories
-    of many levels.
+    of many levels. The components call the two variables by these `names`.
     """
+    x_name, y_name = names
     basis = joint_basis(x, y, z)
     if series:
         basis = without_seasons(basis, [*x, *y], series.clock)
@@ -83,7 +88,8 @@ def covariance_components(
             few = _fewer(first, second, _MOST_PRODUCTS // len(modifiers), basis)
             if len((scores := products.scores(*few, modifiers)).values):
                 evidence = _one_sided(scores, sign) if sign else _sum_of_squares(scores)
-                rows[component.name] = (*evidence, component.weight)
+                name = component.template.format(x=x_name, y=y_name)
+                rows[name] = (*evidence, component.weight)
     if len(x) * len(y) > 1 and rows:
         pair = x_curves.chosen(x_degrees <= 2), y_curves.chosen(y_degrees <= 2)
         scores = products.scores(*pair, _modifiers(z, 0), jointly=False)
@@ -91,8 +97,8 @@ def covariance_components(
     # Related rows are alike whatever their levels.
     if rows and units is None and not series and any(labels):
         sides = {
-            "y by levels of x": (labels[0], y_curves.chosen(y_degrees <= 2)),
-            "x by levels of y": (labels[1], x_curves.chosen(x_degrees <= 2)),
+            f"{y_name} by levels of {x_name}": (labels[0], y_curves.chosen(y_degrees <= 2)),
+            f"{x_name} by levels of {y_name}": (labels[1], x_curves.chosen(x_degrees <= 2)),
         }
         for name, side in sides.items():
             if found := strongest_likeness(*side, basis):

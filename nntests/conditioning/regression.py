@@ -95,11 +95,15 @@ class Regression:
         with serial_blas:
             return replace(self, series=Series(clock, x, y, joint_basis(x, y, z)))
 
-    def test(self, sign: int, quantiles: int, method: str) -> TestResult:
-        """The smallest weighted p-value among the components, with Šidák's correction."""
+    def test(self, sign: int, quantiles: int, method: str, swapped: bool = False) -> TestResult:
+        """The smallest weighted p-value among the components, with Šidák's correction.
+
+        If the variables were `swapped` for the fit, the components call them as the user did.
+        """
+        names = ("y", "x") if swapped else ("x", "y")
         with serial_blas:
             components = covariance_components(
-                self.x, self.y, self.z, self.units, sign, self.series, self.labels
+                self.x, self.y, self.z, self.units, sign, self.series, self.labels, names
             )
         if components.empty:  # The confounders determine x or y.
             components.loc["trend"] = 0.0, 0.0, 1.0

@@ -20,7 +20,9 @@ from ..temporal.autocorrelation import autocorrelations
 _LOW_DEGREES, _TIED_DEGREE = 3, 4
 _CHANGE_SHARE = 0.4
 _FEWEST_IN_LEVEL = 10
-_DEGREES = {c.name: (c.x_degrees.start, c.y_degrees.start) for c in COMPONENTS}
+_DEGREES = {
+    c.template.format(x="x", y="y"): (c.x_degrees.start, c.y_degrees.start) for c in COMPONENTS
+}
 
 
 class Evidence(NamedTuple):

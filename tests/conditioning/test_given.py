@@ -12,7 +12,7 @@ from statsmodels.datasets import anes96
 import nntests as nt
 
 pytest.importorskip("sklearn")
-CASES = runpy.run_path(str(ROOT / "benchmarks" / "conditional" / "cases.py"))
+CASES = runpy.run_path(str(ROOT / "benchmarks" / "cases" / "given" / "scenarios.py"))
 ROUGH = {name: draw for name, draw in CASES["ROUGH"].items() if "000" not in name}
 
 
