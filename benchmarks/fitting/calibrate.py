@@ -1,8 +1,8 @@
 """Finds for each small scenario the effect at which the best rival has a power of about 0.7.
 
-    python benchmarks/calibrate.py          # the catalogue and the extra scenarios
-    python benchmarks/calibrate.py fresh    # the fresh cases, also against the classical tests
+    PYTHONPATH=benchmarks python benchmarks/fitting/calibrate.py [fresh]
 
+It takes the catalogue and the extra scenarios, or the fresh cases with the classical tests too.
 For a scenario that has no effect to vary, it finds the number of rows. The default is never run.
 """
 
@@ -10,9 +10,10 @@ import sys
 
 import joblib
 import numpy as np
-from extra_scenarios import EXTRA
-from power import SMALL
-from rivals import ALL_RIVALS, RIVALS
+from cases.power.extra_scenarios import EXTRA
+from cases.power.fresh_cases import FRESH
+from cases.power.rivals import ALL_RIVALS, RIVALS
+from cases.power.simulated import SMALL
 from scipy import stats
 
 import nntests as nt
@@ -38,8 +39,6 @@ def calibrate(scenario, rivals):
 
 if __name__ == "__main__":
     if sys.argv[1:] == ["fresh"]:
-        from fresh_cases import FRESH
-
         scenarios, rivals = FRESH, ALL_RIVALS
     else:
         scenarios, rivals = [*SMALL, *EXTRA], RIVALS

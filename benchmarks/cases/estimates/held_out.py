@@ -93,7 +93,15 @@ def dirichlet(rng, n):
     return shares[:, :2], shares[:, 2:4], truth
 
 
-HELD_OUT = [
-    rotated_pairs, log_normal_pairs, friedman, product, wave_among_noise, changing_spread,
-    logistic_label, many_levels, gamma_poisson, dirichlet,
-]  # fmt: skip
+HELD_OUT = {
+    "four normal pairs, rotated in 12 + 12 columns": rotated_pairs,
+    "two log-normal pairs in 8 + 4 columns": log_normal_pairs,
+    "Friedman's function of 10 columns": friedman,
+    "a product of two columns among 6": product,
+    "a wave in one column among 20": wave_among_noise,
+    "a spread that depends on 4 columns among 10": changing_spread,
+    "a label that depends on 6 columns among 15": logistic_label,
+    "a category with 500 levels": many_levels,
+    "a count whose rate is one column among 5": gamma_poisson,
+    "parts of a composition": dirichlet,
+}

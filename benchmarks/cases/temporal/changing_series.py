@@ -1,31 +1,13 @@
 """Series with and without changes. Each function takes a generator."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
-from scipy.signal import lfilter
 
-_BURN = 200
+from ..series import arma, chain, garch, in_noise, walk
 
-
-def arma(rng, n, ar, ma=(), columns=1, draw=None):
-    """Scaled to a standard deviation of about one."""
-    shocks = (draw or rng.normal)(size=(n + _BURN, columns))
-    polynomials = [1, *ma], [1, *-np.array(ar)]
-    gain = np.linalg.norm(lfilter(*polynomials, np.eye(1, 500)[0]))
-    return lfilter(*polynomials, shocks, axis=0)[_BURN:] / gain
-
-
-def garch(rng, n, arch=0.1, memory=0.85):
-    values, variance = rng.normal(size=n + _BURN), 1.0
-    for t in range(len(values)):
-        values[t] *= np.sqrt(variance)
-        variance = 1 - arch - memory + arch * values[t] ** 2 + memory * variance
-    return values[_BURN:]
-
-
-def markov(rng, n, stay, states):
-    moves = (rng.random(n) > stay) * rng.integers(1, states, n)
-    return pd.Categorical((rng.integers(states) + moves.cumsum()) % states)
+N = 500
 
 
 def season(rng, n, period, height=2.0):
@@ -49,26 +31,26 @@ def messy(rng, n):
 
 
 NULLS = {
-    "normal": lambda rng, n: rng.normal(size=n),
-    "Cauchy, 3 columns": lambda rng, n: rng.standard_cauchy((n, 3)),
-    "floors, counts and labels": messy,
-    "AR(0.2)": lambda rng, n: arma(rng, n, [0.2]),
-    "AR(0.5)": lambda rng, n: arma(rng, n, [0.5]),
-    "AR(0.9)": lambda rng, n: arma(rng, n, [0.9]),
-    "AR(0.7), 3 columns": lambda rng, n: arma(rng, n, [0.7], columns=3),
-    "AR(0.8), Student shocks": lambda rng, n: arma(
-        rng, n, [0.8], draw=lambda size: rng.standard_t(3, size)
-    ),
-    "ARMA(0.7, 0.4)": lambda rng, n: arma(rng, n, [0.7], [0.4]),
-    "ARMA(0.9, -0.5)": lambda rng, n: arma(rng, n, [0.9], [-0.5]),
-    "GARCH(0.1, 0.85)": garch,
-    "GARCH(0.2, 0.7)": lambda rng, n: garch(rng, n, 0.2, 0.7),
-    "Markov chain, 3 states, stays 0.9": lambda rng, n: markov(rng, n, 0.9, 3),
-    "season of 12": lambda rng, n: season(rng, n, 12),
-    "season of 100": lambda rng, n: season(rng, n, 100),
-    "seasonal AR(0.7) at lag 12": lambda rng, n: arma(rng, n, [0] * 11 + [0.7]),
-    "linear trend": trend,
-    "random walk": lambda rng, n: rng.normal(size=n).cumsum(),
+    "normal": lambda rng: rng.normal(size=N),
+    "Cauchy, 3 columns": lambda rng: rng.standard_cauchy((N, 3)),
+    "floors, counts and labels": partial(messy, n=N),
+    "AR(0.2)": partial(arma, n=N, ar=[0.2]),
+    "AR(0.5)": partial(arma, n=N, ar=[0.5]),
+    "AR(0.9)": partial(arma, n=N, ar=[0.9]),
+    "AR(0.7), 3 columns": lambda rng: np.transpose([arma(rng, N, [0.7]) for _ in range(3)]),
+    "AR(0.8), t(3) shocks": lambda rng: arma(rng, N, [0.8], noise=partial(rng.standard_t, 3)),
+    "ARMA(0.7, 0.4)": partial(arma, n=N, ar=[0.7], ma=[0.4]),
+    "ARMA(0.9, -0.5)": partial(arma, n=N, ar=[0.9], ma=[-0.5]),
+    "GARCH": partial(garch, n=N),
+    "chain of 3 labels": lambda rng: pd.Categorical(chain(rng, N, levels=3)),
+    "season of 12": partial(season, n=N, period=12),
+    "season of 100": partial(season, n=N, period=100),
+    "seasonal AR(0.7) at lag 12": partial(arma, n=N, ar=[0] * 11 + [0.7]),
+    "linear trend": partial(trend, n=N),
+    "random walk": partial(walk, n=N),
+    "ARMA(0.9, -0.5), 150 rows": partial(arma, n=150, ar=[0.9], ma=[-0.5]),
+    "AR(0.95) in as much noise": partial(in_noise, n=N),
+    "counts whose log rate is AR(0.95)": lambda rng: rng.poisson(np.exp(1 + arma(rng, N, [0.95]))),
 }
 
 
@@ -96,11 +78,13 @@ KINDS = {
     "category shares": lambda rng, n, odd: rng.choice(list("abcd"), n, p=_SHARES[odd]),
 }
 OTHER_KINDS = {
-    "one column of 20": lambda rng, n, odd: rng.normal(size=(n, 20)) + odd * np.eye(1, 20),
-    "Cauchy shift": lambda rng, n, odd: rng.standard_cauchy(n) + 1.5 * odd,
+    "mean of one column among 20": lambda rng, n, odd: (
+        rng.normal(size=(n, 20)) + odd * np.eye(1, 20)
+    ),
+    "location of Cauchy rows": lambda rng, n, odd: rng.standard_cauchy(n) + 1.5 * odd,
     "skew": lambda rng, n, odd: (rng.exponential(size=n) - 1) * (1 - 2 * odd),
-    "chessboard": _chessboard,
-    "counts": lambda rng, n, odd: rng.poisson(1 + odd, n),
+    "colours of a chessboard": _chessboard,
+    "rate of counts": lambda rng, n, odd: rng.poisson(1 + odd, n),
 }
 
 
@@ -118,11 +102,11 @@ def _alternating(n, cuts):
 
 
 def _shifted(noise, cuts, shift):
-    return noise.ravel() + shift * _alternating(len(noise), cuts), np.array(cuts)
+    return noise + shift * _alternating(len(noise), cuts), np.array(cuts)
 
 
 def _scaled(noise, cuts, factor):
-    return noise.ravel() * factor ** _alternating(len(noise), cuts), np.array(cuts)
+    return noise * factor ** _alternating(len(noise), cuts), np.array(cuts)
 
 
 HARD = {
@@ -152,18 +136,9 @@ HARD = {
     "season of 12, a shift of 1": lambda rng: _shifted(season(rng, 500, 12), [220], 1),
     "a trend, a shift of 2": lambda rng: _shifted(trend(rng, 500), [220], 2),
     "season of 100, a shift of 1.5": lambda rng: _shifted(season(rng, 500, 100), [220], 1.5),
+    "a random walk, a jump of 20": lambda rng: _shifted(walk(rng, 500), [220], 20),
+    "a flat stretch, then a slope of 0.5": lambda rng: (
+        0.5 * np.maximum(np.arange(200) - 100, 0) + rng.normal(size=200),
+        np.array([100]),
+    ),
 }
-
-
-def matched(found, truth, margin):
-    """How many true changes have a found one of their own within `margin` rows."""
-    left, hits = list(found), 0
-    for cut in truth:
-        if left and abs((nearest := min(left, key=lambda c: abs(c - cut))) - cut) <= margin:
-            left.remove(nearest)
-            hits += 1
-    return hits
-
-
-def f1(found, truth, margin=10):
-    return 2 * matched(found, truth, margin) / (len(found) + len(truth))

@@ -1,6 +1,6 @@
 """Fits and calibrates the default of `causal_direction`, on simulated pairs alone.
 
-python benchmarks/fit_direction.py CACHE_FOLDER    # rewrites nntests/causal/evidence/odds.npz
+python benchmarks/fitting/direction.py CACHE_FOLDER    # rewrites nntests/causal/evidence/odds.npz
 
 Measuring the pairs takes about 20 minutes of one core, and the folder keeps the measures. Empty it
 after any change to a family or a measure. The fit itself takes about two minutes.

@@ -1,15 +1,15 @@
-"""`separation` against closed forms, with 10 columns.
+"""`separation` against closed forms, with 10 columns."""
 
-python benchmarks/drift/separation.py [RUNS] [ROWS] [KIND ...]
-"""
-
-import sys
+from functools import cache
 
 import numpy as np
 import pandas as pd
 from scipy import integrate, optimize, stats
 
 import nntests as nt
+
+from ..common import Benchmark
+from ..repeats import repeated
 
 COLUMNS = 10
 SIZES = (0.0, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8)
@@ -29,6 +29,7 @@ def spread_for(size, columns):
     return optimize.brentq(lambda f: distance(f) - size, 1 + 1e-9, 100) if size else 1.0
 
 
+@cache
 def correlation_for(size):
     """The sum and the difference of the pair get the variances 1 + r and 1 - r."""
 
@@ -66,8 +67,8 @@ def all_spread(rng, x, y, size):
     y *= spread_for(size, COLUMNS)
 
 
-def correlation(rng, x, y, size, known={}):  # noqa: B006
-    r = known[size] = known.get(size) or correlation_for(size)
+def correlation(rng, x, y, size):
+    r = correlation_for(size)
     y[:, 1] = r * y[:, 0] + np.sqrt(1 - r**2) * y[:, 1]
 
 
@@ -95,35 +96,49 @@ def labels(rng, x, y, size):
     ]
 
 
-KINDS = [
-    one_shift, all_shift, mixed_shift, one_spread, all_spread, correlation, cluster, uniform_shift,
-    blanks, labels,
-]  # fmt: skip
+# Each changes two standard normal samples in place, or gives new ones.
+KINDS = {
+    "one column shifts": one_shift,
+    "all columns shift": all_shift,
+    "all shift, correlated and skewed": mixed_shift,
+    "one column widens": one_spread,
+    "all columns widen": all_spread,
+    "two columns become correlated": correlation,
+    "a tight cluster appears": cluster,
+    "two uniform columns shift": uniform_shift,
+    "a column gains blanks": blanks,
+    "20 labels change their shares": labels,
+}
 
 
-def main(runs=20, rows=5000, *names):
-    records = []
-    for kind in [kind for kind in KINDS if kind.__name__ in names] or KINDS:
-        for place, size in enumerate(SIZES):
-            for run in range(int(runs)):
-                rng = np.random.default_rng([KINDS.index(kind), place, run])
-                x, y = rng.normal(size=(2, int(rows), COLUMNS))
-                x, y = kind(rng, x, y, size) or (x, y)
-                found = nt.separation(x, y, rng=rng, nan_policy="include")
-                records.append((kind.__name__, size, found.value, *found.confidence_interval))
-    table = pd.DataFrame(records, columns=["kind", "truth", "value", "low", "high"])
-    print(table.pivot_table("value", "kind", "truth", sort=False).round(3), end="\n\n")
-    errors = (table.value - table.truth).abs()
-    shares = {
-        "within 0.04": errors <= 0.04,
-        "lower end above the truth": table.low > table.truth,
-        "upper end below it": table.high < table.truth,
-        "exactly 0": table.value == 0,
-        "width": table.high - table.low,
+def accuracy(settings):
+    """A column of mean estimates for each true size, and counts of the runs that miss it."""
+    rows, sizes = (200, SIZES[-1:]) if settings.quick else (5000, SIZES)
+
+    def at_size(kind, size, rng):
+        x, y = rng.normal(size=(2, rows, COLUMNS))
+        x, y = kind(rng, x, y, size) or (x, y)
+        found = nt.separation(x, y, rng=rng, nan_policy="include")
+        return {
+            "truth": f"{size:g}",
+            "value": found.value,
+            "estimates": 1,
+            "far": abs(found.value - size) > 0.04,
+            "low_above": found.confidence_interval.low > size,
+            "high_below": found.confidence_interval.high < size,
+        }
+
+    found = repeated(settings, KINDS, lambda kind, rng: [at_size(kind, s, rng) for s in sizes])
+    counts = found.drop(columns=["truth", "value"]).groupby("case").sum()
+    return found.pivot_table("value", "case", "truth", sort=False).join(counts).reset_index()
+
+
+def totals(table):
+    return {
+        f"all_{name}": table[name].sum() for name in ("estimates", "far", "low_above", "high_below")
     }
-    summary = pd.DataFrame(shares)
-    print(summary.groupby(table.truth).mean().T.assign(all=summary.mean()).round(3).to_string())
 
 
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+BENCHMARKS = {
+    "drift-separation": Benchmark("Separation against its true value.", accuracy, 5, figures=totals)
+}

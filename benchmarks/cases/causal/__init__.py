@@ -1,0 +1,1 @@
+"""Causal strength and direction."""

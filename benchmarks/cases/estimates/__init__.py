@@ -1,0 +1,1 @@
+"""Estimates of information, association and drift."""
