@@ -7,8 +7,9 @@ from common import arguments, save, show
 
 import nntests as nt
 
-sizes, runs = ([30, 100], 3) if arguments(__doc__).quick else ([30, 100, 300, 1000, 3000], 50)
-rng = np.random.default_rng(0)
+options = arguments(__doc__, runs=50)
+sizes, runs = ([30, 100], 3) if options.quick else ([30, 100, 300, 1000, 3000], options.runs)
+rng, summaries = np.random.default_rng(options.seed), {}
 figure, axes = plt.subplots(1, 2, figsize=(9, 3.6), layout="constrained")
 
 for d, ax in zip((1, 5), axes, strict=True):
@@ -21,6 +22,7 @@ for d, ax in zip((1, 5), axes, strict=True):
     truth = d * (np.log(2 * np.pi) / 2 + 1 / 6)
     print(f"d = {d}, true divergence {truth:.3f}")
     show(summary.unstack("k"))
+    summaries[d] = summary.assign(truth=truth)
     for k, part in summary.groupby("k", sort=False):
         ax.semilogx(sizes, part["mean"], marker="o", label=f"k = {k}")
         ax.fill_between(sizes, part["mean"] - part["std"], part["mean"] + part["std"], alpha=0.2)

@@ -6,7 +6,7 @@ from common import arguments, save, show
 
 import nntests as nt
 
-options = arguments(__doc__, data=True)
+options = arguments(__doc__, data=True, runs=200)
 mnist = np.load(options.data / "mnist" / "mnist_2_3.npz")
 twos, threes = (mnist["images"][mnist["labels"] == digit].reshape(-1, 784) for digit in (2, 3))
 
@@ -28,8 +28,8 @@ table = nt.power(
     {name: on_raw_pixels(statistic) for name, statistic in statistics.items()},
     nt.Scenario(draw, "two-sample", "threes against twos"),
     n=[5, 10] if options.quick else [5, 7, 10, 15],
-    runs=2 if options.quick else 200,
-    rng=0,
+    runs=2 if options.quick else options.runs,
+    rng=options.seed,
     n_jobs=1,
 )
 print("Share of differences missed at level 0.05")

@@ -1,4 +1,4 @@
-"""Time and memory follow the data. `benchmarks/growth.py` measures them for every function."""
+"""Time and memory follow the data. The benchmark `speed-growth` measures them everywhere."""
 
 import tracemalloc
 

@@ -1,8 +1,8 @@
 """Cases that the default was not tuned on. Keep it so: never choose a design or a weight by them.
 
-They were written, and their sizes set from the rivals alone by `calibrate.py fresh`, before the
-default was first run on them. Where a real table is used unchanged, the size that was set is the
-number of rows. Elsewhere it is the effect. Real rows are drawn without replacement.
+They were written, and their sizes set from the rivals alone by `fitting/calibrate.py fresh`, before
+the default was first run on them. Where a real table is used unchanged, the size that was set is
+the number of rows. Elsewhere it is the effect. Real rows are drawn without replacement.
 """
 
 from functools import cache
@@ -10,7 +10,6 @@ from functools import cache
 import numpy as np
 import pandas as pd
 from scipy import special
-from sklearn import datasets
 from statsmodels.datasets import anes96, fair, randhie
 
 import nntests as nt
@@ -33,17 +32,23 @@ def weather():
 
 @cache
 def diabetes():
-    return datasets.load_diabetes(as_frame=True, scaled=False).frame
+    from sklearn.datasets import load_diabetes
+
+    return load_diabetes(as_frame=True, scaled=False).frame
 
 
 @cache
 def tumours():
-    return datasets.load_breast_cancer(as_frame=True).frame
+    from sklearn.datasets import load_breast_cancer
+
+    return load_breast_cancer(as_frame=True).frame
 
 
 @cache
 def digits():
-    return datasets.load_digits(as_frame=True).frame
+    from sklearn.datasets import load_digits
+
+    return load_digits(as_frame=True).frame
 
 
 @cache

@@ -1,14 +1,9 @@
-"""The default tests on other people's benchmarks, at level 0.05.
+"""The default tests on other people's benchmarks.
 
-    python benchmarks/published.py samples [RUNS]
-    python benchmarks/published.py hyppo [RUNS]
-
-"samples" has the tasks of Biggs, Schrab and Gretton (2023) and the blobs of Kübler et al. (2022),
-beside the power that they report. "hyppo" has the simulations in `hyppo.tools`, from
-`pip install ".[peers]"`, beside SciPy's MGC.
+The tasks of two samples are those of Biggs, Schrab and Gretton (2023) and the blobs of Kübler et
+al. (2022), and stand beside the power that those papers report.
 """
 
-import sys
 import warnings
 from functools import partial
 
@@ -18,7 +13,11 @@ from scipy import stats
 
 import nntests as nt
 
-SEED = 2026
+from ..common import ALPHA, Benchmark, rows_of
+from .simulated import powers
+
+# The rows and columns of hyppo's simulations. Only those of one column have added noise.
+SHAPES = [(50, 1), (100, 5), (100, 20)]
 
 
 def mixture(n, rng, effect):
@@ -62,48 +61,60 @@ TASKS = [
 ]
 
 
-def samples(runs=1000):
-    cases = [nt.Scenario(draw, "two-sample", draw.__name__, *rest[:3]) for draw, *rest in TASKS]
-    found = nt.power("auto", cases, runs=runs, n_resamples=499, rng=SEED)
-    table = pd.DataFrame(found[["scenario", "n", "dimension", "effect", "power"]])
-    table[["MMD-FUSE", "MMDAgg", "AutoML"]] = np.array([task[4:] for task in TASKS], dtype=float)
-    return table
+def samples(settings):
+    rows = []
+    for draw, n, columns, effect, *reported in TASKS[-1:] if settings.quick else TASKS:
+        case = nt.Scenario(draw, "two-sample", draw.__name__, n, columns, effect)
+        if settings.chosen([case.name]):
+            task = {"task": case.name, "rows": n, "columns": columns or 2, "effect": effect}
+            published = dict(zip(["MMD-FUSE", "MMDAgg", "AutoML"], reported, strict=True))
+            rows.append(task | powers({"default": "auto"}, case, settings) | published)
+    return pd.DataFrame(rows)
 
 
-def simulated(simulation, noise, n, rng, dimension):
+def simulated(name, n, rng, dimension):
+    from hyppo.tools import SIMULATIONS
+
     np.random.seed(rng.integers(2**32))  # noqa: NPY002 (hyppo draws from the global generator)
-    options = {} if simulation.__name__ == "multiplicative_noise" else {"noise": noise}
-    return tuple(1.0 * side for side in simulation(n, dimension, **options))
+    options = {} if name == "multiplicative_noise" else {"noise": dimension == 1}
+    return tuple(1.0 * side for side in SIMULATIONS[name](n, dimension, **options))
 
 
-def mgc_power(scenario, runs):
+def mgc_power(case, settings):
     """As in hyppo's own benchmarks: each run adds permutations to a null that all runs share."""
-    rng = np.random.default_rng(SEED)
+    rng = settings.rng(case.name)
     with warnings.catch_warnings(action="ignore"):
         results = [
-            stats.multiscale_graphcorr(*scenario.sample(rng), reps=2, random_state=rng)
-            for _ in range(runs)
+            stats.multiscale_graphcorr(*case.sample(rng), reps=2, random_state=rng)
+            for _ in range(settings.runs)
         ]
-    critical = np.quantile([result.mgc_dict["null_dist"] for result in results], 0.95)
+    critical = np.quantile([result.mgc_dict["null_dist"] for result in results], 1 - ALPHA)
     return np.mean([result.statistic > critical for result in results])
 
 
-def hyppo(runs=400):
+def _against_mgc(settings, name):
+    row = {"simulation": name}
+    for n, columns in SHAPES:
+        if name == "joint_normal" and columns > 10:  # hyppo refuses more.
+            continue
+        case = nt.Scenario(partial(simulated, name), "independence", name, n, columns)
+        row |= powers({f"default, {columns}": "auto"}, case, settings, n_jobs=1)
+        row[f"MGC, {columns}"] = mgc_power(case, settings)
+    return [row]
+
+
+def hyppo(settings):
     from hyppo.tools import SIMULATIONS
 
-    cases = [
-        nt.Scenario(partial(simulated, simulation, columns == 1), "independence", name, n, columns)
-        for n, columns in [(50, 1), (100, 3), (100, 5), (100, 10), (100, 20)]
-        for name, simulation in SIMULATIONS.items()
-        if name != "multimodal_independence" and (name != "joint_normal" or columns <= 10)
-    ]
-    table = pd.DataFrame(nt.power("auto", cases, runs=runs, n_resamples=199, rng=SEED))
-    table["MGC"] = [mgc_power(case, runs) for case in cases]
-    wide = table.pivot_table(["power", "MGC"], "scenario", "dimension", sort=False)
-    wide.loc["mean"] = wide.mean()
-    return wide
+    names = settings.chosen(name for name in SIMULATIONS if name != "multimodal_independence")
+    table = rows_of(partial(_against_mgc, settings), names).set_index("simulation")
+    table.loc["mean"] = table.mean()
+    return table.reset_index()
 
 
-if __name__ == "__main__":
-    study = {"samples": samples, "hyppo": hyppo}[sys.argv[1]]
-    print(study(*map(int, sys.argv[2:])).round(3).to_string())
+BENCHMARKS = {
+    "power-published": Benchmark("Power on published tasks of two samples.", samples, 400),
+    "power-hyppo": Benchmark(
+        "Power on hyppo's simulations, beside SciPy's MGC.", hyppo, 200, needs=("hyppo",)
+    ),
+}

@@ -1,4 +1,4 @@
-"""The calls that speed.py times us against, each with the fastest options that we found.
+"""The calls that we are timed against, each with the fastest options that we found.
 
 A call takes x, y and a number of cores, and a test returns its p-value. Each imports its library on
 first use, and raises ImportError if that is absent.
@@ -12,6 +12,8 @@ from pathlib import Path
 import numpy as np
 from scipy import stats
 from scipy.spatial.distance import cdist, pdist, squareform
+
+from ..given.baselines import rcit
 
 RESAMPLES = 999
 
@@ -184,3 +186,18 @@ def sklearn_estimate(x, y, cores):
     from sklearn.feature_selection import mutual_info_regression
 
     return mutual_info_regression(x, y[:, 0], n_neighbors=4)
+
+
+def causal_learn_rcit(x, y, cores):
+    """x and y are the two columns of the first argument, and the second is given."""
+    return rcit(*x.T, y)
+
+
+def scipy_normality(x, y, cores):
+    return stats.goodness_of_fit(stats.norm, x[:, 0], n_mc_samples=RESAMPLES).pvalue
+
+
+def ruptures_kernel(x, y, cores):
+    from ruptures import KernelCPD
+
+    return KernelCPD("rbf").fit_predict(np.hstack([x, y]), pen=np.log(len(x)))

@@ -1,6 +1,6 @@
 """Derives the default's weights from the scenarios in training.py, and prints their table.
 
-    python benchmarks/weights.py [FILE]
+    python benchmarks/fitting/weights.py [FILE]
 
 Every component's evidence is computed once, on the data and on its permutations, and is kept in
 FILE if one is named. Any weights can then be scored without running a test. The weights maximise

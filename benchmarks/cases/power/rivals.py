@@ -180,7 +180,24 @@ RIVALS = {
 ALL_RIVALS = {kind: RIVALS[kind] | CLASSICAL[kind] for kind in RIVALS}
 
 
+# Each name stands for a test of samples and for its counterpart for independence.
+COUNTERPARTS = {
+    "linear": ("Hotelling", "Pillai"),
+    "rank": ("Wilcoxon", "Spearman"),
+    "energy or dcov": ("energy", "dcov"),
+    "MMD or HSIC": ("MMD", "HSIC"),
+    "ladder": ("MMD ladder", "HSIC ladder"),
+}
+HALF_K = {"two-sample": nt.KL(k="half"), "independence": nt.MI(k="half")}
+TESTS = {"two-sample": nt.two_sample_test, "independence": nt.independence_test}
+
+
+def counterparts(kind, *names):
+    place = list(TESTS).index(kind)
+    return {name: ALL_RIVALS[kind][COUNTERPARTS[name][place]] for name in names}
+
+
 def affordable_rivals(scenario):
     """For large samples. Past 1,000 rows, only the kernel of median width takes under a second."""
-    rivals = [item for item in RIVALS[scenario.kind].items() if "FUSE" not in item[0]]
-    return dict(rivals if scenario.n <= 1000 else rivals[:1])
+    slower = ["ladder", "energy or dcov"] if scenario.n <= 1000 else []
+    return counterparts(scenario.kind, "MMD or HSIC", *slower)

@@ -1,0 +1,1 @@
+"""The power of the default tests, beside that of their rivals."""
