@@ -66,7 +66,7 @@ def light_tunnel():
 
 
 def tuebingen():
-    for pair in find_pairs(DATA / "tuebingen", count=0, seed=0):
+    for pair in find_pairs(DATA / "tuebingen", count=None, seed=0):
         if pair.load:
             yield *pair.load().T, pair.weight
 
