@@ -46,7 +46,7 @@ def canonical_pair(x: Variable, y: Variable) -> CanonicalPair:
     lean = np.mean(
         pair[0] ** 2 * pair[1] - pair[0] * pair[1] ** 2 + np.abs(pair[0]) - np.abs(pair[1])
     )
-    sign = int(np.sign(lean)) * bool(abs(lean) > 1e-10)
+    sign = int(np.sign(lean)) if abs(lean) > 1e-10 else 0
     rows = (pair[::-1] if sign < 0 else pair).T
     rows = rows[rows_without_copies(rows, np.zeros(2, dtype=bool))]
     # A fixed shuffle of the sorted rows: the same for any order, and free of any trend.

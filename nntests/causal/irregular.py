@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..inputs.points import edge_before_gap
 from ..inputs.ties import FEW_LEVELS, point_masses
 
 # An outlier is this many times as far from the median as the rest, and among this share of rows.
@@ -20,10 +21,9 @@ def find_outliers(column: np.ndarray) -> np.ndarray:
     while (size := np.sum(~wild)) > _FEWEST_ROWS:
         distances = np.abs(column - np.median(column[~wild]))
         farthest = np.sort(distances[~wild])[-1 - max(1, int(_OUTLIER_SHARE * size)) :]
-        gaps = (farthest[1:] / _OUTLIER_GAP > farthest[:-1]) & (farthest[:-1] > 0)
-        if not gaps.any():
+        if (edge := edge_before_gap(farthest.tolist(), _OUTLIER_GAP)) is None:
             break
-        wild |= distances > farthest[gaps.argmax()]
+        wild |= distances > edge
     return wild
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import stats
 
 from ..estimators.entropy import conditional_entropy
-from ..estimators.strength import Link
+from ..estimators.strength import StrengthRows
 from ..estimators.weights import Inputs, target_weights
 from ..inputs.points import Points
 from ..numerics.features import normal_scores, rank_polynomials
@@ -71,8 +71,8 @@ class Hypothesis:
     def entropy(self) -> float:
         return conditional_entropy(_points(self.cause), Points.none(len(self.cause)), None)
 
-    def _link(self) -> Link:
-        return Link.of(_points(self.cause), _points(self.effect), None, discrete=False)
+    def _link(self) -> StrengthRows:
+        return StrengthRows.of(_points(self.cause), _points(self.effect), None, discrete=False)
 
     def uniform_mi(self) -> float:
         link = self._link()

@@ -32,7 +32,8 @@ class FitCache:
     def get(self, key: bytes, make: Callable[[], list[Adjusted]]) -> list[Adjusted]:
         new = key not in self._fits
         self._fits[key] = found = self._fits.pop(key, None) or make()
-        self._bytes += _nbytes(found) * new
+        if new:
+            self._bytes += _nbytes(found)
         while self._bytes > _MOST_BYTES and len(self._fits) > _FEWEST_FITS:
             self._bytes -= _nbytes(self._fits.popitem(last=False)[1])
         return found

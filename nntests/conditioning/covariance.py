@@ -12,11 +12,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import log_ndtr
 
+from ..numerics.whitening import orthonormal
 from ..resampling.pvalues import log_tail
 from .learning.basis import Basis
 from .learning.covariates import Covariates
 from .learning.selection import MOST_FUNCTIONS
-from .levels import strongest_likeness
+from .levels import strongest_level_effect
 from .products import Curves, Products, Scores, SeriesProducts
 from .residuals import Adjusted, selected
 from .series import Series, both_wander, innovations, without_seasons
@@ -101,7 +102,7 @@ def covariance_components(
             f"{x_name} by levels of {y_name}": (labels[1], x_curves.chosen(x_degrees <= 2)),
         }
         for name, side in sides.items():
-            if found := strongest_likeness(*side, basis):
+            if found := strongest_level_effect(*side, basis):
                 rows[name] = (*found, _LEVELS_WEIGHT)
     if series and rows:
         rows |= _of_innovations(series, sign)
@@ -131,7 +132,7 @@ def _curves(columns: Sequence[Adjusted], basis: Basis) -> tuple[Curves, np.ndarr
     before = np.vstack([column.residuals for column in columns])
     values = basis.residuals(before)
     degrees = np.concatenate([np.arange(len(column.residuals)) + 1 for column in columns])
-    shares = np.concatenate([column.unlearnt for column in columns])
+    shares = np.concatenate([column.bias_shares for column in columns])
     variances = np.mean(values**2, axis=1)
     varies = variances > 1e-10 * np.mean(before**2, axis=1)
     return Curves.of(values[varies], np.sqrt(shares * variances)[varies], basis), degrees[varies]
@@ -154,8 +155,7 @@ def _modifiers(z: Covariates, degree: int) -> np.ndarray:
     functions = np.vstack([np.empty((0, len(z.given))), *blocks])
     if len(functions) <= _MOST_MODIFIERS:
         return functions
-    leading = Basis.constant(len(z.given)).extended(functions, _MOST_MODIFIERS)
-    return leading.vectors * np.sqrt(len(z.given))
+    return orthonormal(functions, most=_MOST_MODIFIERS) * np.sqrt(len(z.given))
 
 
 def _sum_of_squares(scores: Scores) -> tuple[float, float]:

@@ -28,7 +28,7 @@ def many_levelled(variable: Variable) -> list[np.ndarray]:
     return [column for column in codes if column.max() >= MOST_LEVELS]
 
 
-def strongest_likeness(
+def strongest_level_effect(
     labels: Sequence[np.ndarray], curves: Curves, basis: Basis
 ) -> tuple[float, float] | None:
     """The best z-score over the categories and curves, and minus the log of its Bonferroni p-value.
@@ -37,10 +37,10 @@ def strongest_likeness(
     """
     inflation = np.maximum(1 - basis.leverages, _LEAST_FREEDOM) ** -0.5
     found = [
-        likeness(codes, curve, unlearnt**2, inflation)
+        level_effect(codes, curve, bias**2, inflation)
         for codes in labels
         if np.bincount(codes).max() > 1
-        for curve, unlearnt in zip(curves.values, curves.unlearnt, strict=True)
+        for curve, bias in zip(curves.values, curves.residual_bias, strict=True)
     ]
     if not found:
         return None
@@ -48,10 +48,10 @@ def strongest_likeness(
     return value, max(0, -log_pvalue - np.log(len(found)))
 
 
-def likeness(
-    codes: np.ndarray, residuals: np.ndarray, unlearnt: float, inflation: np.ndarray
+def level_effect(
+    codes: np.ndarray, residuals: np.ndarray, bias_variance: float, inflation: np.ndarray
 ) -> tuple[float, float]:
-    """A z-score, and the log of its p-value if the `unlearnt` variance is all between levels."""
+    """A z-score, and the log of its p-value if the `bias_variance` is all between levels."""
     sizes, squares = np.bincount(codes), residuals**2
 
     def over_pairs(values: np.ndarray) -> np.ndarray:
@@ -61,7 +61,7 @@ def likeness(
     variances = 2 * np.maximum(over_pairs(squares * inflation), 0) / sizes
     if (error := np.sqrt(variances.sum())) <= 1e-6 * squares.mean():
         return 0.0, 0.0
-    missed = unlearnt * (len(codes) - len(sizes)) + _TOO_WEAK * squares.mean()
+    missed = bias_variance * (len(codes) - len(sizes)) + _TOO_WEAK * squares.mean()
     # Satterthwaite's chi-squared, which is as skewed as the sum if each level has many rows.
     freedom = int(min(max(error**4 / (variances @ variances), 1), _MOST_FREEDOM))
     chi_squared = freedom + (total - missed) / error * np.sqrt(2 * freedom)

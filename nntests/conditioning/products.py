@@ -19,12 +19,12 @@ class Curves(NamedTuple):
 
     values: np.ndarray
     variances: np.ndarray  # Fitted to each row
-    unlearnt: np.ndarray  # For each curve, the root mean square of the confounding that may be left
+    residual_bias: np.ndarray  # The root mean square of the confounding that may be left in each
 
     @classmethod
-    def of(cls, values: np.ndarray, unlearnt: np.ndarray, basis: Basis) -> "Curves":
+    def of(cls, values: np.ndarray, residual_bias: np.ndarray, basis: Basis) -> "Curves":
         squares = values * values
-        return cls(values, np.maximum(squares - basis.residuals(squares), 0), unlearnt)
+        return cls(values, np.maximum(squares - basis.residuals(squares), 0), residual_bias)
 
     def chosen(self, which: np.ndarray) -> "Curves":
         return Curves(*(field[which] for field in self))
@@ -36,11 +36,11 @@ class Curves(NamedTuple):
         unit = 1 / np.linalg.norm(self.values, axis=1)
         loadings = np.linalg.eigh(self.values @ self.values.T * np.outer(unit, unit))[1]
         loadings = loadings[:, -most:].T * unit * np.sqrt(self.values.shape[1])
-        return Curves.of(loadings @ self.values, np.abs(loadings) @ self.unlearnt, basis)
+        return Curves.of(loadings @ self.values, np.abs(loadings) @ self.residual_bias, basis)
 
 
 class Scores(NamedTuple):
-    """For each product, its z-score and how much of that unlearnt confounding could explain."""
+    """For each product, its z-score and how much of that residual bias could explain."""
 
     values: np.ndarray
     biases: np.ndarray
@@ -86,7 +86,7 @@ class Products:
         errors = np.sqrt(np.maximum(share * sandwich, fitted)[kept])
         if jointly:
             gram = gram[kept][:, kept] / np.sqrt(np.outer(sandwich[kept], sandwich[kept]))
-        biases = size * (x.unlearnt[i] * y.unlearnt[j])[kept]
+        biases = size * (x.residual_bias[i] * y.residual_bias[j])[kept]
         return Scores(totals[kept] / errors, biases / errors, gram)
 
     def _chunks(self, size: int, width: int) -> list[tuple[slice | np.ndarray, np.ndarray]]:

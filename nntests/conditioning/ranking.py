@@ -14,7 +14,7 @@ _DEGREES = (1, 2, 4, 12)
 _MOST_TARGETS = 16
 
 
-def promise(candidates: Variable, target: Variable, given: Variable) -> np.ndarray:
+def screening_scores(candidates: Variable, target: Variable, given: Variable) -> np.ndarray:
     """For each candidate, Akaike's gain in the best of a few shapes of link. It is no test.
 
     The shapes are a curve in the candidate, a change of the target's spread, and a product of the
@@ -49,3 +49,6 @@ def _gain(first: np.ndarray, second: np.ndarray) -> float:
     variances = first**2 @ second.T**2
     varies = variances > 1e-9
     return float(np.sum((first @ second.T)[varies] ** 2 / variances[varies] - 2))
+
+
+promise = screening_scores  # Until analyses/select.py has moved

@@ -10,12 +10,12 @@ import numpy as np
 from ..designs.plans import Serial
 from ..inputs.time import Clock
 from ..inputs.variables import Variable
+from ..numerics.outliers import winsorised
 from ..parallel.threads import run_tasks, serial_blas
 from ..resampling.pvalues import sidak_quantiles, sidak_tail
 from ..results.significance import TestResult
 from .cache import cached
 from .covariance import covariance_components, joint_basis
-from .learning.axes import winsorised
 from .learning.covariates import Covariates
 from .learning.selection import fit
 from .levels import many_levelled
@@ -95,7 +95,7 @@ class Regression:
         with serial_blas:
             return replace(self, series=Series(clock, x, y, joint_basis(x, y, z)))
 
-    def test(self, sign: int, quantiles: int, method: str, swapped: bool = False) -> TestResult:
+    def test(self, sign: int, quantiles: int, swapped: bool = False) -> TestResult:
         """The smallest weighted p-value among the components, with Šidák's correction.
 
         If the variables were `swapped` for the fit, the components call them as the user did.
@@ -115,7 +115,7 @@ class Regression:
             pvalue=float(sidak_tail(statistic, weights)),
             null_distribution=sidak_quantiles(weights, quantiles),
             components=components.assign(pvalue=np.exp(-components["score"].clip(upper=690))),
-            method=method,
+            method="",
             enumerated=False,
             n=len(self.z.given),
             exact=False,
@@ -128,7 +128,7 @@ def highest_degree(columns: int) -> int:
 
 
 def akaike_criterion(y: Variable, given: Variable) -> float:
-    """How well `given` predicts y, less a price for each term. Smaller is better."""
+    """How well `given` predicts y, less a penalty for each term. Smaller is better."""
     with serial_blas:
         z = Covariates(given)
         fits = [fit(z, z.linear, winsorised(column)) for column in columns_of(y)]

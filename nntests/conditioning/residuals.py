@@ -5,23 +5,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..inputs.ties import FEW_LEVELS, has_few_levels
+from ..inputs.ties import FEW_LEVELS, has_few_levels, is_heavily_tied
 from ..inputs.variables import Variable
 from ..numerics.features import common_levels, normal_scores, rank_polynomials, standardised
-from ..numerics.smoothing import deskewed
+from ..numerics.outliers import clipped_residuals, deskewed, winsorised
 from .learning import terms
-from .learning.axes import Axis, winsorised
+from .learning.axes import CurveAxis
 from .learning.basis import Basis
+from .learning.bias import approximation_bias, lack_of_fit
 from .learning.covariates import Covariates
 from .learning.learners import cross_fitted
-from .learning.selection import Fit, fit
-from .learning.unlearnt import out_of_reach, still_visible
+from .learning.selection import SelectedFit, fit
 from .summary import columns_of
 
 # Curves past this degree turn too fast to follow a mean or a spread that was missed.
 _SEARCHED_DEGREE = 5
 _TIED_DEGREE = 4
-_POINT_MASS = 0.1
 _MEAN_TERM_SIZE = 60
 _PARABOLA_TOP = 8
 # The search for a category of many levels ends once this many sums in a row have added nothing.
@@ -36,7 +35,7 @@ class Adjusted(NamedTuple):
     residuals : ndarray
         (degree, row). The first row is the column's own residual, and each later one that of a
         rank polynomial of one more degree. There are none if the confounders determine the column.
-    unlearnt : ndarray
+    bias_shares : ndarray
         For each degree, the share of its variance that may still be confounding.
     vectors : ndarray
         The functions of the confounders that were selected, beyond the linear ones.
@@ -47,7 +46,7 @@ class Adjusted(NamedTuple):
     """
 
     residuals: np.ndarray
-    unlearnt: np.ndarray
+    bias_shares: np.ndarray
     vectors: np.ndarray
     explained: float
     plain: np.ndarray
@@ -92,7 +91,7 @@ def _adjust_levels(levels: np.ndarray, z: Covariates) -> list[Adjusted]:
     fair sample of what the indicators lack, as in the range finder of Halko et al. (2011).
     """
     rng, size = np.random.default_rng(0), levels.shape[1]
-    basis, fits = z.linear, list[Fit]()
+    basis, fits = z.linear, list[SelectedFit]()
     for _ in range(_MOST_SUMS):
         fits.append(fit(z, basis, rng.choice([-1, 1], len(levels)) @ levels, size=_MEAN_TERM_SIZE))
         basis = fits[-1].basis
@@ -102,13 +101,13 @@ def _adjust_levels(levels: np.ndarray, z: Covariates) -> list[Adjusted]:
     whole = last._replace(
         added=len(vectors),
         nonlinear=max(found.nonlinear for found in fits),
-        gentle=sum(found.gentle for found in fits),
+        univariate=sum(found.univariate for found in fits),
         design_effect=max(found.design_effect for found in fits),
     )
-    unlearnt = out_of_reach(whole) + last.nonlinear / (1 + last.nonlinear)
-    unlearnt += still_visible(z, last) if last.residuals.any() else 0
+    bias_shares = approximation_bias(whole) + last.nonlinear / (1 + last.nonlinear)
+    bias_shares += lack_of_fit(z, last) if last.residuals.any() else 0
     return [
-        Adjusted(rest[None], np.array([unlearnt]), vectors, _explained(rest, basis), rest)
+        Adjusted(rest[None], np.array([bias_shares]), vectors, _explained(rest, basis), rest)
         if rest.std() > 1e-6
         else Adjusted.determined(size)
         for rest in basis.residuals(levels)
@@ -124,47 +123,40 @@ def adjust(column: np.ndarray, z: Covariates, degree: int, learner: Any) -> Adju
     size, target = len(column), working_scale(column, z)
     predicted = [] if learner is None else [cross_fitted(learner, z.given, target, z.clusters)]
     basis = z.linear.extended(np.array(predicted)) if predicted else z.linear
-    mean = fit(z, basis, target, [*map(Axis.of_fit, predicted)], size=_MEAN_TERM_SIZE)
+    mean = fit(z, basis, target, [*map(CurveAxis.of_fit, predicted)], size=_MEAN_TERM_SIZE)
     basis, known = mean.basis, len(z.linear.vectors)
     if not mean.residuals.any():
         return Adjusted.determined(size)
     explained = _explained(mean.residuals, basis)
-    summaries = [Axis.of_fit(target - mean.residuals)]
-    if tied := is_tied(column):
-        # Subtracting a mean would turn each tie into a copy of the confounders.
+    summaries = [CurveAxis.of_fit(target - mean.residuals)]
+    if tied := is_heavily_tied(column):
         curves = rank_curves(column, min(degree, _TIED_DEGREE, len(np.unique(column)) - 1))
         curves[0] = target
     else:
         spread = _spread(z, mean.residuals, summaries)
-        summaries += [Axis.of_fit(spread)] * bool(spread.std() > 0.1)
+        if spread.std() > 0.1:
+            summaries.append(CurveAxis.of_fit(spread))
         scaled = mean.residuals / spread
-        limit = 2.5 * np.quantile(np.abs(scaled), 0.8)
         curves = rank_curves(scaled, degree)
-        curves[0] = np.clip(scaled, -limit, limit)
-    unlearnt = np.full(len(curves), out_of_reach(mean) + still_visible(z, mean))
+        curves[0] = clipped_residuals(scaled, 2.5, 0.8)
+    bias_shares = np.full(len(curves), approximation_bias(mean) + lack_of_fit(z, mean))
     for place in range(int(tied), min(len(curves), _SEARCHED_DEGREE)):
         first = terms.QUICK if place < 2 else [terms.curves]
-        found = fit(z, basis, curves[place], summaries, first, caution=1.4 if place else 1)
+        found = fit(z, basis, curves[place], summaries, first, penalty_factor=1.4 if place else 1)
         basis = found.basis
-        unlearnt[place] += out_of_reach(found)
+        bias_shares[place] += approximation_bias(found)
     residuals = basis.residuals(curves)
     residuals[residuals.std(axis=1) < 1e-6 * curves.std(axis=1)] = 0
-    return Adjusted(residuals, unlearnt, basis.vectors[known:].copy(), explained, mean.residuals)
+    return Adjusted(residuals, bias_shares, basis.vectors[known:].copy(), explained, mean.residuals)
 
 
-def is_tied(column: np.ndarray) -> bool:
-    """Whether a column is discrete, or has a point mass such as a floor."""
-    largest = np.unique(column, return_counts=True)[1].max()
-    return has_few_levels(column) or bool(largest > _POINT_MASS * len(column))
-
-
-def location_and_scale(column: np.ndarray, z: Covariates) -> tuple[Fit, np.ndarray]:
+def location_and_scale(column: np.ndarray, z: Covariates) -> tuple[SelectedFit, np.ndarray]:
     """The fit of a continuous column's mean, and the relative size of its residual at each row."""
     target = working_scale(column, z)
     mean = fit(z, z.linear, target, size=_MEAN_TERM_SIZE)
     if not mean.residuals.any():
         return mean, np.ones(len(column))
-    return mean, _spread(z, mean.residuals, [Axis.of_fit(target - mean.residuals)])
+    return mean, _spread(z, mean.residuals, [CurveAxis.of_fit(target - mean.residuals)])
 
 
 def rank_curves(values: np.ndarray, degree: int) -> np.ndarray:
@@ -191,10 +183,10 @@ def working_scale(column: np.ndarray, z: Covariates) -> np.ndarray:
     return scales[int(jarque_bera[1] + 0.3 < 0.5 * jarque_bera[0])]
 
 
-def _spread(z: Covariates, residuals: np.ndarray, summaries: list[Axis]) -> np.ndarray:
+def _spread(z: Covariates, residuals: np.ndarray, summaries: list[CurveAxis]) -> np.ndarray:
     """The residuals' size as a function of z, shrunk towards a constant as James and Stein do."""
     sizes = np.minimum(np.abs(residuals), 4 * residuals.std())
-    found = fit(z, z.linear, sizes, summaries, terms.QUICK, caution=1.3)
+    found = fit(z, z.linear, sizes, summaries, terms.QUICK, penalty_factor=1.3)
     pattern = standardised(sizes) - found.residuals
     kept = max(0, 1 - 2 * (found.basis.rank + 1) / (pattern @ pattern + 1e-300))
     return np.maximum(1 + kept * pattern * sizes.std() / sizes.mean(), 0.4)

@@ -69,7 +69,7 @@ def innovations(series: Series) -> tuple[list[Curves], Basis]:
     for side in sides:
         before = np.reshape([column.plain for column in side], (-1, size))
         values = basis.residuals(before)
-        unlearnt = np.sqrt([column.unlearnt[0] for column in side]) * values.std(axis=1)
+        residual_bias = np.sqrt([column.bias_shares[0] for column in side]) * values.std(axis=1)
         varies = values.var(axis=1) > 1e-10 * before.var(axis=1)
-        curves.append(Curves.of(values[varies], unlearnt[varies], basis))
+        curves.append(Curves.of(values[varies], residual_bias[varies], basis))
     return curves, basis

@@ -8,9 +8,9 @@ import pandas as pd
 
 from ..inputs.variables import Variable
 from ..numerics.features import common_levels, numeric_columns, standardised
+from ..numerics.outliers import winsorised
 from ..results.notes import name_of
 from ..results.significance import TestResult
-from .learning.axes import winsorised
 from .learning.basis import Basis
 
 

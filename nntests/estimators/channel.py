@@ -8,10 +8,10 @@ from scipy.stats import rankdata
 
 from ..inputs.points import Points
 from ..inputs.ties import dequantise, tied_columns
-from ..numerics.balls import LineBalls, balls
 from ..numerics.features import normal_scores, standardised
 from ..numerics.knn import kth_radii
-from ..numerics.smoothing import deskewed
+from ..numerics.outliers import deskewed
+from .balls import LineBalls, balls
 from .entropy import log_ball_volume, rows_by_code
 
 # A row counts as this much of its own neighbour, so that no weighted count is zero.

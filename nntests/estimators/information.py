@@ -6,8 +6,7 @@ from scipy.special import digamma
 from ..inputs.points import Points
 from ..inputs.ties import dequantise, point_masses
 from ..numerics.choice_of_k import K
-from ..numerics.knn import counts_inside, rows_and_radii
-from ..numerics.theiler import Window
+from ..numerics.knn import Window, counts_inside, rows_and_radii
 from ..parallel.threads import MANY_ROWS, run_tasks
 from .entropy import Joined, entropies, is_small_table
 

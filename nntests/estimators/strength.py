@@ -21,7 +21,7 @@ _MOST_STEADY_K = 64
 _MOST_CELLS = 2**24
 
 
-class Link:
+class StrengthRows:
     """x and y, reduced to the `rows` that can be measured, in an order that the values decide."""
 
     def __init__(self, x: Points, y: Points, k: int, codes: np.ndarray | None) -> None:
@@ -97,3 +97,6 @@ def check_max_variance(limit: MaxVariance) -> None:
         raise ValueError(
             f'max_variance must be "observed", None or a positive number, not {limit!r}.'
         )
+
+
+Link = StrengthRows  # Until causal/strength.py has moved

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -140,11 +140,23 @@ def tame_reach(ordered: np.ndarray) -> float | None:
     """The distance beyond which sorted, centred values are wild, if any are."""
     most = min(max(1, len(ordered) // 20), _MOST_WILD)
     ends = ordered[: most + 1].tolist() + ordered[most + 1 :][-most - 1 :].tolist()
-    farthest = sorted(map(abs, ends))[-most - 1 :]
-    for inner, outer in itertools.pairwise(farthest):
-        if 0 < _WILD_FACTOR * inner < outer:
-            return _WILD_FACTOR * inner
+    edge = edge_before_gap(sorted(map(abs, ends))[-most - 1 :], _WILD_FACTOR)
+    return None if edge is None else _WILD_FACTOR * edge
+
+
+def edge_before_gap(distances: Iterable[float], factor: float) -> float | None:
+    """The first of some rising distances, zeros apart, that the next is over `factor` times."""
+    for inner, outer in itertools.pairwise(distances):
+        if 0 < factor * inner < outer:
+            return inner
     return None
+
+
+def usual_distance(levels: np.ndarray) -> float:
+    """The size that nine tenths of some sorted, centred, distinct values stay within."""
+    distances = np.abs(levels)
+    distances.sort(kind="stable")  # It merges the falling and the rising run in one pass.
+    return distances.item(int(0.9 * (len(distances) - 1)))
 
 
 def _spread(ordered: np.ndarray) -> float:
@@ -152,9 +164,7 @@ def _spread(ordered: np.ndarray) -> float:
     size = len(ordered)
     edges = np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]).nonzero()[0]
     levels, counts = ordered[edges[:-1]], edges[1:] - edges[:-1]
-    distances = np.abs(levels[levels != 0])
-    distances.sort(kind="stable")  # It merges the falling and the rising run in one pass.
-    usual = distances.item(int(0.9 * (len(distances) - 1)))
+    usual = usual_distance(levels[levels != 0])
     bounded = ordered.clip(-_OUTLIER_REACH * usual, _OUTLIER_REACH * usual) / usual
     bounded -= bounded.sum() / size
     chance_to_differ = 1 - int(counts @ counts) / size**2

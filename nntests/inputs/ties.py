@@ -8,6 +8,8 @@ import scipy
 from .points import Points
 
 FEW_LEVELS = 12
+# A value in more than this share of the rows, such as a floor, is a heavy tie.
+HEAVY_TIE = 0.1
 _NEARBY_GAPS = 8
 _SPIKE_HEIGHT = 10
 # With more columns than this, rows do not coincide by rounding unless they are nearly discrete.
@@ -23,6 +25,19 @@ def tied_columns(values: np.ndarray) -> np.ndarray:
 def has_few_levels(column: np.ndarray) -> bool:
     """Whether a numeric column counts as discrete."""
     return len(np.unique(column)) <= FEW_LEVELS
+
+
+def largest_tie(column: np.ndarray) -> float:
+    """The share of the rows that hold the commonest value."""
+    return float(np.unique(column, return_counts=True)[1].max() / len(column))
+
+
+def is_heavily_tied(column: np.ndarray) -> bool:
+    """Whether a column is discrete or has a heavy tie.
+
+    Subtracting a fitted curve from such a column would turn each tie into a copy of that curve.
+    """
+    return has_few_levels(column) or largest_tie(column) > HEAVY_TIE
 
 
 def row_codes(values: np.ndarray) -> np.ndarray:

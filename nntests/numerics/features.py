@@ -124,6 +124,20 @@ def lighter_tailed(columns: np.ndarray, scores: np.ndarray) -> np.ndarray:
     return lighter
 
 
+def rank_positions(scores: np.ndarray) -> np.ndarray:
+    """From normal scores, the variable between -1 and 1 in which rank polynomials are taken."""
+    return -np.cos(np.pi * ndtr(scores / _STRETCH), dtype=float)
+
+
+def polynomials(values: np.ndarray, degree: int) -> np.ndarray:
+    """(degree, row): orthonormal polynomials in standardised values, as many as those allow."""
+    # Past the last of them, rounding errors could pass for a further curve.
+    degree = min(degree, len(np.unique(values)) - 1)
+    curves = np.zeros((degree, 1, len(values)))
+    _fill(curves, 0, np.ascontiguousarray(values))
+    return curves[: np.count_nonzero(curves.any(axis=2)), 0]
+
+
 def rank_polynomials(scores: np.ndarray, degree: int) -> np.ndarray:
     """(degree, column, row): orthonormal curves in the ranks, each with one more turn.
 
@@ -132,9 +146,12 @@ def rank_polynomials(scores: np.ndarray, degree: int) -> np.ndarray:
     # Zeros that are never written take no memory, and most curves of indicators are zero.
     curves = np.zeros((degree, *scores.shape), dtype=np.float32)
     for place, column in enumerate(scores):
-        variable = -np.cos(np.pi * ndtr(column / _STRETCH), dtype=float)
-        fill_polynomials(curves, place, variable, np.zeros(len(column)), np.ones(len(column)))
+        _fill(curves, place, rank_positions(column))
     return curves
+
+
+def _fill(curves: np.ndarray, place: int, variable: np.ndarray) -> None:
+    fill_polynomials(curves, place, variable, np.zeros(len(variable)), np.ones(len(variable)))
 
 
 def principal_components(functions: np.ndarray, most: int) -> np.ndarray:

@@ -1,9 +1,11 @@
 """Neighbour radii and counts for estimates: by tree, by sorting or by brute force."""
 
+from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 
 from ..kernels.distances import counts_on_line, radii_on_line
 from ..kernels.kdtree import LEAF, Loads, Tree, kth_distances, split_nodes, sums_within
@@ -16,6 +18,7 @@ _LARGE_SHARE = 1 / 64
 _LARGE_K = 32
 # A point on the edge of a ball stays outside it however its distance was rounded.
 INSIDE = 1 - 1e-9
+_CHUNK_CELLS = 2**18
 
 
 def build_tree(values: np.ndarray) -> tuple[Tree, np.ndarray]:
@@ -188,3 +191,45 @@ def nearby_cells(columns: np.ndarray, cells: np.ndarray, fewest: int) -> np.ndar
         upper = (sizes[cells] >= 2 * fewest) & (2 * ranks >= sizes[cells])
         cells = np.unique(2 * cells + upper, return_inverse=True)[1]
     return cells
+
+
+class Window(NamedTuple):
+    """Rows whose whole, distinct `steps` are at most `width` apart are no neighbours.
+
+    Consecutive rows of a smooth series are neighbours in every column at once, which looks like
+    dependence. Theiler (1986) leaves out the rows within a window of each row's time.
+    """
+
+    steps: np.ndarray
+    width: int
+
+    def rows(self, chosen: np.ndarray) -> "Window":
+        return Window(self.steps[chosen], self.width)
+
+    def kth_radii(self, values: np.ndarray, k: int) -> np.ndarray:
+        """Each row's Chebyshev distance to its k-th nearest row outside its window."""
+        tree, asked = scipy.spatial.KDTree(values), min(k + 2 * self.width + 1, len(values))
+
+        def search(rows: slice) -> np.ndarray:
+            distances, found = tree.query(values[rows], asked, p=np.inf)
+            distances[np.abs(self.steps[found] - self.steps[rows, None]) <= self.width] = np.inf
+            return np.sort(distances, axis=1)[:, k - 1]
+
+        tasks = spans(len(values), _CHUNK_CELLS / asked)
+        return np.concatenate(list(run_tasks(search, tasks, "neighbours")))
+
+    def counts_inside(self, values: np.ndarray, radii: np.ndarray) -> np.ndarray:
+        """How many other rows of each row's window lie strictly within its Chebyshev radius."""
+        counts = np.zeros(len(values), dtype=np.int64)
+        for first, second in self._pairs():
+            distances = np.abs(values[first] - values[second]).max(axis=1, initial=0)
+            for rows in (first, second):
+                counts[rows] += distances < radii[rows] * INSIDE
+        return counts
+
+    def _pairs(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        order = np.argsort(self.steps)
+        for shift in range(1, self.width + 1):
+            first, second = order[:-shift], order[shift:]
+            close = self.steps[second] - self.steps[first] <= self.width
+            yield first[close], second[close]

@@ -11,6 +11,7 @@ from ..inputs.variables import Variable
 from ..parallel.threads import run_tasks, serial_blas, spans
 from .distances import TASK_OPERATIONS
 from .metric_space import MetricSpace, refuse_large_matrix
+from .whitening import Whitening
 
 Distance = Callable[[Any, Any], Any]
 # Names a row for an error message, such as "row 3 of x".
@@ -184,9 +185,9 @@ def _vectors(values: np.ndarray, metric: str) -> np.ndarray:
             f"{vectors.shape[1]} columns, not {len(vectors)}; use 'seuclidean'."
         )
     with serial_blas:
-        variances, axes = np.linalg.eigh(vectors.T @ vectors / (len(vectors) - 1))
-        kept = variances > 1e-12 * variances[-1]
-        return vectors @ (axes[:, kept] / np.sqrt(variances[kept]))
+        covariances = vectors.T @ vectors / (len(vectors) - 1)
+        whitening = Whitening.of(covariances, 1e-12 * np.linalg.norm(covariances, 2))
+        return vectors @ whitening.matrix()[::-1].T
 
 
 def _matrix(values: np.ndarray, metric: str, row_name: RowName) -> np.ndarray:

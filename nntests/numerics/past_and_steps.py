@@ -15,8 +15,8 @@ _LEAST_ERROR = 1e-3
 _RUNG = 1.4
 
 
-class Fit(NamedTuple):
-    """`cost` is minus twice the log-likelihood, plus the prices of the terms that were used."""
+class PastFit(NamedTuple):
+    """`cost` is minus twice the log-likelihood, plus the penalties of the terms that were used."""
 
     coefficients: np.ndarray
     cost: float
@@ -29,12 +29,14 @@ class Past:
         self.values = past_values(np.asarray(series, dtype=float), lags, RATES)
         self.gram = self.values @ self.values.T
 
-    def fit(self, prices: np.ndarray, skipped: np.ndarray | None = None, error: float = 0) -> Fit:
-        """Select terms by their `prices`. Any `skipped` rows count with a fixed squared `error`."""
+    def fit(
+        self, penalties: np.ndarray, skipped: np.ndarray | None = None, error: float = 0
+    ) -> PastFit:
+        """Select terms by their `penalties`. Any `skipped` rows have a fixed squared `error`."""
         gram, size = self.gram, self.values.shape[1]
         if skipped is not None:
             gram = gram - (rows := self.values[:, skipped]) @ rows.T
-        return Fit(*forward_selection(gram, size, prices, error + _LEAST_ERROR * size))
+        return PastFit(*forward_selection(gram, size, penalties, error + _LEAST_ERROR * size))
 
     def innovations(self, coefficients: np.ndarray) -> np.ndarray:
         return self.values[-1] - coefficients @ self.values[:-1]

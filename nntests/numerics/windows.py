@@ -27,7 +27,7 @@ _WIDE = 48
 _SHAPES = {"split": (0, 0, 1), "burst": (-1, 0, 1), "step": (1, -2, 1)}
 
 
-class Run(NamedTuple):
+class WindowRun(NamedTuple):
     """Windows of one shape and length, a cell apart. `places` are the first one's three bounds."""
 
     shape: str
@@ -52,15 +52,17 @@ class Windows:
             grids.append(np.arange(cells + 1) * size // cells)
             if split is None and cells < 2 * _SPLIT_CELLS:
                 margin = max(cells // 16, -(-SHORTEST // cell))
-                split = Run("split", cell, (start, start, start + margin), cells - 2 * margin + 1)
+                split = WindowRun(
+                    "split", cell, (start, start, start + margin), cells - 2 * margin + 1
+                )
             for length in _LENGTHS:
                 if 2 * length <= cells:
                     ends = start, start, start + length
-                    runs.append(Run("burst", cell, ends, cells - length + 1))
+                    runs.append(WindowRun("burst", cell, ends, cells - length + 1))
             for length in _LENGTHS:
                 if 3 * length <= cells:
                     ends = start, start + length, start + 2 * length
-                    runs.append(Run("step", cell, ends, cells - 2 * length + 1))
+                    runs.append(WindowRun("step", cell, ends, cells - 2 * length + 1))
             start, cell = start + cells + 1, 2 * cell
         assert split
         runs.insert(0, split)

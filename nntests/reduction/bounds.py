@@ -14,7 +14,7 @@ from ..estimators.information import ksg_information
 from ..inputs.points import Points
 from ..inputs.ties import dequantise, tied_columns
 from ..numerics.features import normal_scores
-from ..numerics.theiler import Window
+from ..numerics.knn import Window
 
 # An estimate starts to count this many standard errors above the best, and counts fully at that.
 _DOUBTFUL, _SURE = 1.75, 3.0

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..conditioning.learning.axes import Axis
-from ..conditioning.learning.basis import Basis
+from ..conditioning.learning.axes import CurveAxis
 from ..numerics.features import normal_scores, standardised
+from ..numerics.whitening import Whitening, orthonormal
 
 _REMOVED_DEGREE = 6
 _REFITS = 2
@@ -15,7 +15,7 @@ _REFITS = 2
 _MARGIN = 0.8
 
 
-class CanonicalPair(NamedTuple):
+class CanonicalVariates(NamedTuple):
     """A summary of x, one of y, and the information that fitting them added by chance."""
 
     x: np.ndarray
@@ -23,7 +23,9 @@ class CanonicalPair(NamedTuple):
     optimism: float
 
 
-def canonical_pairs(x: np.ndarray, y: np.ndarray, most: tuple[int, int]) -> Iterator[CanonicalPair]:
+def canonical_pairs(
+    x: np.ndarray, y: np.ndarray, most: tuple[int, int]
+) -> Iterator[CanonicalVariates]:
     """Pairs that correlate more than chance allows, the strongest first.
 
     Curves in each summary are taken out before the next is sought, so that it brings something
@@ -52,7 +54,7 @@ def canonical_pairs(x: np.ndarray, y: np.ndarray, most: tuple[int, int]) -> Iter
         in_ranks = abs(np.corrcoef(normal_scores(np.array(summaries)))[0, 1])
         if in_ranks <= noise_edge(len(first), len(second), size):
             return
-        yield CanonicalPair(summaries[0], summaries[1], optimism)
+        yield CanonicalVariates(summaries[0], summaries[1], optimism)
         for place, side in enumerate(sides):
             if count < most[place]:
                 loadings, removed = side.remove(summaries[place])
@@ -68,9 +70,7 @@ class _Remainder:
         self._gram = self.functions @ self.functions.T
 
     def whitening(self) -> np.ndarray:
-        variances, axes = np.linalg.eigh(self._gram)
-        kept = variances > 1e-6
-        return (axes[:, kept] / np.sqrt(variances[kept])).T
+        return Whitening.of(self._gram, 1e-6).matrix()
 
     def summary(self, weights: np.ndarray) -> np.ndarray:
         values = standardised(weights @ self.functions)
@@ -78,8 +78,8 @@ class _Remainder:
         return (values * (np.sign(np.mean(values**3)) or 1)).round(7)
 
     def remove(self, summary: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        curves = np.vstack([summary, Axis.of_ranks(summary).curves(_REMOVED_DEGREE)])
-        removed = Basis.constant(len(summary)).extended(curves).vectors
+        curves = np.vstack([summary, CurveAxis.of_ranks(summary).curves(_REMOVED_DEGREE)])
+        removed = orthonormal(curves)
         loadings = self.functions @ removed.T
         for function, loading in zip(self.functions, loadings, strict=True):
             function -= loading @ removed

@@ -14,12 +14,22 @@ from ..inputs.variables import Variable
 from ..numerics.features import normal_scores, standardised
 from ..parallel.threads import run_tasks
 from ..statistics.witness import shuffled_neighbours
-from .effects import Y_TALLY, Boxes, Fit, Lines, Partition, Products, Step, Votes, whitened
+from .effects import (
+    Y_TALLY,
+    BoostingState,
+    Boxes,
+    Increment,
+    Interactions,
+    Lines,
+    Partition,
+    Votes,
+    decorrelated,
+)
 
-Effect = Callable[[Fit], Step]
+Effect = Callable[[BoostingState], Increment]
 
 _ROUNDS, _FEWEST_EFFECTS = 12, 6
-_CAUTION, _LEAST_CAUTION = 1.5, 1.0
+_THRESHOLD, _LEAST_THRESHOLD = 1.5, 1.0
 # Bins are this wide in normal scores, so that the finest reach into the tails.
 _BIN_WIDTHS = (1.0, 0.3, 0.08)
 _PAIR_BINS = (6, 24)
@@ -42,7 +52,7 @@ class Classifier:
         varies = np.ptp(pooled.values, axis=0) > 0
         columns, categorical = pooled.values.T[varies], pooled.categorical[varies]
         self._columns = list(
-            run_tasks(lambda c: _Column(columns[c], categorical[c]), range(len(columns)))
+            run_tasks(lambda c: _BinnedColumn(columns[c], categorical[c]), range(len(columns)))
         )
         self._smooth = list(_smooth_effects(self._columns, int(np.sum(~categorical))))
         self._radii, self._votes = _local_effects(pooled, rng) if varies.sum() > 1 else ([], [])
@@ -53,24 +63,26 @@ class Classifier:
         columns = self._columns
         if len(columns) > _MOST_COLUMNS:
             residuals = booster.residuals()
-            columns = sorted(columns, key=lambda column: -column.promise(residuals))[:_MOST_COLUMNS]
+            columns = sorted(columns, key=lambda column: -column.evidence(residuals))[
+                :_MOST_COLUMNS
+            ]
         by_column = [effect for column in columns for effect in column.effects]
         # A value that only one sample has would bend every smooth effect, so it goes first.
         own = [effect for c in (*columns, *self._radii) for effect in c.own_values(in_y, trains)]
-        booster.run([own], _CAUTION)
+        booster.run([own], _THRESHOLD)
         density = [effect for c in self._radii for effect in c.effects[: len(_BIN_WIDTHS)]]
         kinds = [density, self._smooth, by_column]
-        booster.run(kinds * 2, _CAUTION)  # The second pass corrects the first kinds by the later.
+        booster.run(kinds * 2, _THRESHOLD)  # The second pass corrects the first kinds by the later.
         if len(columns) > 1:
             kinds = _pair_effects(columns, booster.residuals())
-            booster.run(kinds, _CAUTION + np.log(len(columns) ** 2 / len(kinds[1])))
-        booster.run([self._votes], _CAUTION)  # Last, because votes are the noisiest.
+            booster.run(kinds, _THRESHOLD + np.log(len(columns) ** 2 / len(kinds[1])))
+        booster.run([self._votes], _THRESHOLD)  # Last, because votes are the noisiest.
         if not np.ptp(booster.scores):
             booster.guess()
         return booster.scores
 
 
-class _Column:
+class _BinnedColumn:
     """One column's `lines`, its `effects`, and its `bins` at the sizes that pairs use."""
 
     def __init__(self, values: np.ndarray, categorical: bool) -> None:
@@ -98,14 +110,14 @@ class _Column:
     def own_values(self, in_y: np.ndarray, trains: np.ndarray) -> list[Effect]:
         """Effects for repeated values, and for ranges of numbers, that are in one sample only."""
         rows, ys = _counts(self._repeated, in_y, trains)
-        own = _surprise(rows, ys, ys.sum() / rows.sum()) > _OWN_VALUE + np.log(len(rows))
+        own = _neg_log_chance(rows, ys, ys.sum() / rows.sum()) > _OWN_VALUE + np.log(len(rows))
         found = [(own * (1 + (ys > 0)), self._repeated)]
         if self._ranks is not None:
             runs = _runs(self._ranks, in_y, trains)
             found.append((_own_runs(*_counts(runs, in_y, trains)), runs))
         return [Partition(owners[parts]) for owners, parts in found if owners.any()]
 
-    def promise(self, residuals: np.ndarray) -> float:
+    def evidence(self, residuals: np.ndarray) -> float:
         """The evidence in its bins."""
         sums = np.bincount(self.bins[-1], residuals) ** 2
         return float(np.sum(sums / np.bincount(self.bins[-1]).clip(min=1)))
@@ -116,7 +128,7 @@ def _counts(parts: np.ndarray, in_y: np.ndarray, trains: np.ndarray) -> list[np.
     return [np.bincount(parts, by_row) for by_row in (trains, trains & in_y)]
 
 
-def _surprise(rows: np.ndarray, ys: np.ndarray, share: np.ndarray | float) -> np.ndarray:
+def _neg_log_chance(rows: np.ndarray, ys: np.ndarray, share: np.ndarray | float) -> np.ndarray:
     """Minus the log of the chance that a part holds only its one sample, or 0 if it holds both."""
     return -rows * ((ys == rows) * np.log(share) + (ys == 0) * np.log1p(-share))
 
@@ -126,15 +138,15 @@ def _own_runs(rows: np.ndarray, ys: np.ndarray) -> np.ndarray:
 
     It must stand out from the rows on each side too, since a smooth change also makes long runs.
     """
-    prices = np.full(len(rows), np.log(len(rows)))
-    prices[[0, -1]] = np.log(2)  # There are many runs, but only two at the ends.
-    own = _surprise(rows, ys, ys.sum() / rows.sum()) > _OWN_VALUE + prices
+    penalties = np.full(len(rows), np.log(len(rows)))
+    penalties[[0, -1]] = np.log(2)  # There are many runs, but only two at the ends.
+    own = _neg_log_chance(rows, ys, ys.sum() / rows.sum()) > _OWN_VALUE + penalties
     edges, sums, long = np.append(0, rows.cumsum()), np.append(0, ys.cumsum()), own.nonzero()[0]
     for side, near in ((-1, edges[long]), (1, edges[long + 1])):
         far = (near + side * _RUNS_BESIDE * rows[long]).clip(0, edges[-1])
         beside = np.abs(np.interp(far, edges, sums) - np.interp(near, edges, sums))
         share = (beside + 1) / (np.abs(far - near) + 2)
-        clear = _surprise(rows[long], ys[long], share) > _OWN_VALUE / 2 + prices[long]
+        clear = _neg_log_chance(rows[long], ys[long], share) > _OWN_VALUE / 2 + penalties[long]
         own[long] &= (far == near) | clear
     return own * (1 + (ys > 0))
 
@@ -151,7 +163,7 @@ def _runs(ranks: np.ndarray, in_y: np.ndarray, trains: np.ndarray) -> np.ndarray
     return np.bincount(starts, minlength=len(owners)).cumsum()[ranks]
 
 
-def _smooth_effects(columns: list[_Column], numeric: int) -> Iterator[Effect]:
+def _smooth_effects(columns: list[_BinnedColumn], numeric: int) -> Iterator[Effect]:
     if not numeric:
         return
     ordered = sorted(columns, key=lambda column: column.categorical)
@@ -161,19 +173,19 @@ def _smooth_effects(columns: list[_Column], numeric: int) -> Iterator[Effect]:
         if numeric > 1:  # All columns often change together.
             yield Lines(standardised(functions.sum(axis=0, keepdims=True)))
     if 1 < len(lines) <= _MOST_WHITENED:
-        uncorrelated = whitened(lines)
+        uncorrelated = decorrelated(lines)
         yield Lines(uncorrelated)
-        yield Products(uncorrelated)
+        yield Interactions(uncorrelated)
 
 
 def _local_effects(
     pooled: Variable, rng: np.random.Generator
-) -> tuple[list[_Column], list[Effect]]:
+) -> tuple[list[_BinnedColumn], list[Effect]]:
     """How far each row's neighbours reach, and the effects of its copies and neighbours."""
     count = min(_NEIGHBOURS, len(pooled) // 2)
     order, neighbours, squared = shuffled_neighbours(locate(pooled, True), count, rng)
     places = np.argsort(order)
-    radii = _Column(squared[places, -1], categorical=False)
+    radii = _BinnedColumn(squared[places, -1], categorical=False)
     voters, effects = order[neighbours[places]], list[Effect]()
     # Copies of a row are one another's neighbours, so their votes would give away their own
     # samples. Each set of copies gets one effect instead, and all sets get the same vote.
@@ -186,7 +198,7 @@ def _local_effects(
     return [radii], [*effects, Votes(voters, radii.bins[0])]
 
 
-def _pair_effects(columns: list[_Column], residuals: np.ndarray) -> list[list[Effect]]:
+def _pair_effects(columns: list[_BinnedColumn], residuals: np.ndarray) -> list[list[Effect]]:
     """Rectangles and cells of the pairs of columns whose coarse cells hold most evidence."""
     rows, width = np.flatnonzero(residuals), _PAIR_BINS[0]
     rows = rows[:: 1 + len(rows) // _SCREENED_ROWS]
@@ -223,26 +235,26 @@ class _Booster:
     def residuals(self) -> np.ndarray:
         return self._in_y - self._chances
 
-    def run(self, kinds: list[list[Effect]], caution: float) -> None:
-        """Kind by kind, repeat the effects that gain. `caution` is for a whole kind."""
+    def run(self, kinds: list[list[Effect]], threshold: float) -> None:
+        """Kind by kind, repeat the effects that gain. `threshold` is for a whole kind."""
         for effects in kinds:
-            each = caution + np.log(max(_FEWEST_EFFECTS, len(effects)))
+            each = threshold + np.log(max(_FEWEST_EFFECTS, len(effects)))
             for _ in range(_ROUNDS):
                 effects = [effect for effect in effects if self._step(effect, each)]
 
     def guess(self) -> None:
         """Keep the effect that came nearest. That is safe, since other rows judge the result."""
         _, evidence, effect = self._nearest_miss
-        if effect and evidence > _LEAST_CAUTION:
+        if effect and evidence > _LEAST_THRESHOLD:
             self._step(effect, 0.9 * evidence)
 
-    def _step(self, effect: Effect, caution: float) -> bool:
+    def _step(self, effect: Effect, threshold: float) -> bool:
         evidence, step = effect(
-            Fit(self._trains, self._in_y, self._chances, caution, self._tallies)
+            BoostingState(self._trains, self._in_y, self._chances, threshold, self._tallies)
         )
         if step is None:
-            if evidence - caution > self._nearest_miss[0]:
-                self._nearest_miss = evidence - caution, evidence, effect
+            if evidence - threshold > self._nearest_miss[0]:
+                self._nearest_miss = evidence - threshold, evidence, effect
             return False
         # Effects that overlap overshoot together, so the step is at most Newton's along itself.
         weights = self._chances * (1 - self._chances)

@@ -12,15 +12,15 @@ import scipy
 
 from ..conditioning.learning.covariates import Covariates
 from ..conditioning.learning.selection import fit
-from ..conditioning.residuals import is_tied, location_and_scale
+from ..conditioning.residuals import location_and_scale
 from ..conditioning.summary import closest_pair
 from ..estimators.entropy import Joined, is_small_table
 from ..inputs.points import Points
-from ..inputs.ties import dequantise
+from ..inputs.ties import dequantise, is_heavily_tied
 from ..inputs.variables import Variable
 from ..numerics import features
 from ..numerics.features import standardised
-from ..numerics.theiler import Window
+from ..numerics.knn import Window
 from ..parallel.threads import run_tasks, serial_blas
 from ..temporal.autocorrelation import reach
 from .bounds import Noisy, as_points, ksg, raised, scrambled_rows, smooth_k
@@ -38,7 +38,7 @@ _FIT_NOISE = 0.2
 _KNOT_GAP = 0.5
 
 
-class _Adjusted(NamedTuple):
+class _Residualised(NamedTuple):
     """`points` has residuals for continuous columns. `means` are for the columns with ties.
 
     `columns` has the place of the column that each of the `residuals` comes from.
@@ -89,7 +89,7 @@ def _unrounded(x: Points, y: Points, z: Covariates) -> tuple[Points, Points]:
     rounded = np.zeros(values.shape[1], dtype=bool)
     for place in np.flatnonzero(~np.append(x.categorical, y.categorical)):
         column = values[:, place]
-        rounded[place] = len(np.unique(column)) <= len(column) / 2 and not is_tied(column)
+        rounded[place] = len(np.unique(column)) <= len(column) / 2 and not is_heavily_tied(column)
     if not rounded.any():
         return x, y
     untied = features.normal_scores(dequantise(values, rounded, 0.5).T[rounded])
@@ -104,7 +104,9 @@ def _unrounded(x: Points, y: Points, z: Covariates) -> tuple[Points, Points]:
     return replace(x, values=first), replace(y, values=second)
 
 
-def _between(x: _Adjusted, y: _Adjusted, z: Covariates, window: Window | None) -> Information:
+def _between(
+    x: _Residualised, y: _Residualised, z: Covariates, window: Window | None
+) -> Information:
     first, second = sorted((x, y), key=lambda side: len(side.means))
     if not (first.residuals.any() and second.residuals.any()):
         return Information(0.0, 0.0)
@@ -112,7 +114,7 @@ def _between(x: _Adjusted, y: _Adjusted, z: Covariates, window: Window | None) -
     return found._replace(value=_with_modifier(found.value, first, second, z, window))
 
 
-def _window(x: _Adjusted, y: _Adjusted, steps: np.ndarray) -> Window | None:
+def _window(x: _Residualised, y: _Residualised, steps: np.ndarray) -> Window | None:
     """Closeness in time passes for dependence only for as long as both sides remember."""
     shared = min(reach(side.points.values, side.points.categorical) for side in (x, y))
     width = min(shared, _WIDEST_WINDOW, len(steps) // _ROWS_PER_STEP_OF_WINDOW)
@@ -141,10 +143,10 @@ def _covariates(given: Points) -> Covariates | None:
         return None
 
 
-def _adjust(points: Points, z: Covariates) -> _Adjusted:
+def _adjust(points: Points, z: Covariates) -> _Residualised:
     def one(place: int) -> tuple[np.ndarray, list[np.ndarray], list[np.ndarray]]:
         column = points.values[:, place]
-        if not (points.categorical[place] or is_tied(column)):
+        if not (points.categorical[place] or is_heavily_tied(column)):
             mean, spread = location_and_scale(column, z)
             return mean.residuals / spread, [mean.residuals / spread], []
         targets = (
@@ -160,7 +162,7 @@ def _adjust(points: Points, z: Covariates) -> _Adjusted:
     stacked = np.reshape([mean for part in means for mean in part], (-1, len(points)))
     columns = [place for place, part in enumerate(residuals) for _ in part]
     points = replace(points, values=np.transpose(values))
-    return _Adjusted(points, np.vstack(residuals), columns, stacked)
+    return _Residualised(points, np.vstack(residuals), columns, stacked)
 
 
 def _summaries(means: np.ndarray) -> Points:
@@ -179,7 +181,9 @@ def _beside(first: Points, second: Points) -> Points:
     )
 
 
-def _one_continuous(continuous: _Adjusted, other: _Adjusted, window: Window | None) -> Information:
+def _one_continuous(
+    continuous: _Residualised, other: _Residualised, window: Window | None
+) -> Information:
     """The chain rule: I(r; y | z) = I(r; y, z) - I(r; z), for the continuous side's residual r."""
     means = _summaries(other.means)
     found = information(continuous.points, _beside(other.points, means), window)
@@ -187,7 +191,7 @@ def _one_continuous(continuous: _Adjusted, other: _Adjusted, window: Window | No
     return Information(max(found.value - known, 0.0), max(found.smooth - known, 0.0))
 
 
-def _both_tied(x: _Adjusted, y: _Adjusted, window: Window | None) -> Information:
+def _both_tied(x: _Residualised, y: _Residualised, window: Window | None) -> Information:
     size = len(x.points)
     squares = (x.residuals @ y.residuals.T) ** 2 / (x.residuals**2 @ y.residuals.T**2 + 1e-30)
     # A weak link's likelihood ratio is half its squared z-score, here less what a search finds.
@@ -199,7 +203,7 @@ def _both_tied(x: _Adjusted, y: _Adjusted, window: Window | None) -> Information
 
 
 def _with_modifier(
-    value: float, x: _Adjusted, y: _Adjusted, z: Covariates, window: Window | None
+    value: float, x: _Residualised, y: _Residualised, z: Covariates, window: Window | None
 ) -> float:
     """Allow for a link whose strength changes with z, and may cancel overall."""
     if len(x.means) or len(y.means):
@@ -207,7 +211,7 @@ def _with_modifier(
     i, j = closest_pair(x.residuals, y.residuals)
     scores = features.normal_scores(np.array([x.residuals[i], y.residuals[j]]))
     products = standardised(np.clip(scores[0] * scores[1], -4, 4))
-    found = fit(z, z.linear, products, caution=1.4)
+    found = fit(z, z.linear, products, penalty_factor=1.4)
     strength = products - found.residuals
     if strength @ strength < 2 * found.basis.rank + 12:
         return value

@@ -6,21 +6,22 @@ a lower bound, and a close one if the score is the true log ratio.
 
 import numpy as np
 from scipy import stats
-from scipy.special import digamma, expit, log_expit
+from scipy.special import digamma
 
-from ..conditioning.learning.axes import winsorised
 from ..estimators.divergence import divergence as neighbour_divergence
 from ..estimators.entropy import is_small_table
 from ..inputs.points import Points
 from ..inputs.ties import most_cells, row_codes, rows_without_copies, tied_columns
 from ..numerics.features import standardised
-from ..parallel.threads import serial_blas, spans
+from ..numerics.logistic import log_likelihood, logistic_fit
+from ..numerics.outliers import winsorised
+from ..parallel.threads import serial_blas
 from .bounds import Noisy, raised
 from .expansion import Expansion, related_columns
 
-_FEWEST_ROWS, _CHUNK_CELLS = 10, 2**20
+_FEWEST_ROWS = 10
 _MOST_NEIGHBOUR_COLUMNS = 3
-_RIDGE, _CALIBRATION_RIDGE, _MOST_STEPS = 2.0, 0.05, 25
+_RIDGE, _CALIBRATION_RIDGE = 2.0, 0.05
 _CLEAR = 2.0  # The least deviance that the scores must explain
 _KNOTS = (0.1, 0.25, 0.4, 0.5, 0.6, 0.75, 0.9)
 
@@ -43,7 +44,7 @@ def divergence(pooled: Points, sizes: tuple[int, ...]) -> float:
             expansions.append(Expansion(pooled.columns(related), min(sizes)))
         scores = [_left_out_scores(_lean(whole), in_x)]
         scores += [_left_out_scores(side.rich(), in_x) for side in expansions]
-        best = _mean_log_ratio(max(scores, key=lambda s: _log_likelihood(s, in_x)), in_x)
+        best = _mean_log_ratio(max(scores, key=lambda s: log_likelihood(s, in_x)), in_x)
     categories = pooled.values[:, pooled.categorical]
     tables = [*categories.T, row_codes(categories)] if categories.size else []
     candidates = [_by_counts(codes, in_x) for codes in tables]
@@ -59,63 +60,26 @@ def _lean(whole: Expansion) -> np.ndarray:
     return np.vstack([*lines, whole.indicators.dense(whole.most)])
 
 
-def _logistic(
-    design: np.ndarray, in_x: np.ndarray, ridge: float
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Newton's method. Gives the design with its constant, the coefficients and the Hessian."""
-    design = np.vstack([np.ones(len(in_x)), design])
-    penalty, weights = np.append(0, np.full(len(design) - 1, ridge)), np.zeros(len(design))
-    weights[0] = np.log(in_x.mean() / (1 - in_x.mean()))
-
-    def objective(trial: np.ndarray) -> float:
-        return _log_likelihood(trial @ design, in_x) - penalty @ trial**2 / 2
-
-    for _ in range(_MOST_STEPS):
-        chances = expit(weights @ design)
-        roots, hessian = np.sqrt(chances * (1 - chances) + 1e-12), np.diag(penalty)
-        for rows in spans(len(in_x), _CHUNK_CELLS / len(design)):
-            scaled = design[:, rows] * roots[rows]
-            hessian += scaled @ scaled.T
-        gradient = design @ (in_x - chances) - penalty * weights
-        step, before = np.linalg.solve(hessian, gradient), objective(weights)
-        if step @ gradient < 1e-8:
-            break
-        while objective(weights + step) < before and np.abs(step).max() > 1e-9:
-            step /= 2
-        weights += step
-    return design, weights, hessian
-
-
-def _log_likelihood(scores: np.ndarray, in_x: np.ndarray) -> float:
-    return float(log_expit(np.where(in_x, scores, -scores)).sum())
-
-
 def _left_out_scores(functions: np.ndarray, in_x: np.ndarray) -> np.ndarray:
-    """Each row's log odds from a fit without that row, to first order."""
-    design, weights, hessian = _logistic(functions, in_x, _RIDGE)
-    scores = weights @ design
-    chances, inverse = expit(scores), np.linalg.inv(hessian)
-    parts = (design[:, rows] for rows in spans(len(in_x), _CHUNK_CELLS / len(design)))
-    reach = np.concatenate([np.einsum("ki,ki->i", inverse @ part, part) for part in parts])
-    return scores - reach * (in_x - chances) / np.maximum(1 - reach * chances * (1 - chances), 0.05)
+    return logistic_fit(functions, in_x, _RIDGE).left_out_log_odds(in_x)
 
 
 def _mean_log_ratio(scores: np.ndarray, in_x: np.ndarray) -> float:
     """Over x's rows, with the scores calibrated by a constant, a line or a rising broken line."""
-    line, price = standardised(scores), np.log(len(scores))
+    line, penalty = standardised(scores), np.log(len(scores))
     knots = np.array([-np.inf, *np.unique(np.quantile(line, _KNOTS)), np.inf])
     pieces = np.clip(line, knots[:-1, None], knots[1:, None])
     constant, straight, broken = (_rising(part, in_x) for part in (pieces[:0], line[None], pieces))
-    deviances = [-2 * _log_likelihood(odds, in_x) for odds in (constant, straight, broken)]
-    best = np.argmin(np.add(deviances, [0, _CLEAR, _CLEAR + 2 * price]))
+    deviances = [-2 * log_likelihood(odds, in_x) for odds in (constant, straight, broken)]
+    best = np.argmin(np.add(deviances, [0, _CLEAR, _CLEAR + 2 * penalty]))
     return float(np.mean(((constant, straight, broken)[best] - constant)[in_x]))
 
 
 def _rising(functions: np.ndarray, in_x: np.ndarray) -> np.ndarray:
     """Log odds with no falling part. Leaving a row out tilts its score against its own label."""
-    design, weights, _ = _logistic(functions, in_x, _CALIBRATION_RIDGE)
-    rises = weights[1:] > 0
-    return weights @ design if rises.all() else _rising(functions[rises], in_x)
+    fit = logistic_fit(functions, in_x, _CALIBRATION_RIDGE)
+    rises = fit.coefficients[1:] > 0
+    return fit.log_odds if rises.all() else _rising(functions[rises], in_x)
 
 
 def _by_counts(column: np.ndarray, in_x: np.ndarray) -> Noisy:

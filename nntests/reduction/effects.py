@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from ..numerics.features import standardised
+from ..numerics.whitening import Whitening
 
 _RIDGE, _NONE = 1e-3, 1e-7
 _MOST_VOTE = 3
@@ -21,23 +22,23 @@ _USUAL_ROWS = 0.5
 Y_TALLY = 2.0**26
 
 
-class Fit(NamedTuple):
+class BoostingState(NamedTuple):
     """By row: whether it trains, whether it is from y, and the chance of that so far.
 
-    The last two are zero for rows that do not train. `caution` is minus the log of the chance that
-    one kind of effect is kept by mistake. `tallies` is `trains + Y_TALLY * in_y`, so that one sum
-    counts both.
+    The last two are zero for rows that do not train. `threshold` is minus the log of the chance
+    that one kind of effect is kept by mistake. `tallies` is `trains + Y_TALLY * in_y`, so that one
+    sum counts both.
     """
 
     trains: np.ndarray
     in_y: np.ndarray
     chances: np.ndarray
-    caution: float
+    threshold: float
     tallies: np.ndarray
 
 
-class Step(NamedTuple):
-    """The largest caution at which something would be kept, and by row what is kept, if any."""
+class Increment(NamedTuple):
+    """The largest threshold at which something would be kept, and by row what is kept, if any."""
 
     evidence: float
     values: np.ndarray | None
@@ -46,15 +47,15 @@ class Step(NamedTuple):
 class _Shrinkage:
     """From squared z-scores: which effects are `strong`, and the `variance` of the weak ones."""
 
-    def __init__(self, squares: np.ndarray, information: np.ndarray, caution: float) -> None:
+    def __init__(self, squares: np.ndarray, information: np.ndarray, threshold: float) -> None:
         live = information > 10 * _NONE
         singly = squares * live / 2 - np.log(live.sum() or 1)
-        self.strong = live & (singly >= caution)
+        self.strong = live & (singly >= threshold)
         weak = live & ~self.strong
         count, total = np.count_nonzero(weak), float(squares[weak].sum())
         # Laurent and Massart's bound on the tail of chi-squared, nearly.
         together = max(0, max(total, 0.0) ** 0.5 - int(count) ** 0.5) ** 2
-        clear = together >= caution
+        clear = together >= threshold
         self.variance = (total - count) / information[weak].sum() if clear else 0.0
         self.evidence = max(together, singly.max())
         self.keeps_any = clear or self.strong.any()
@@ -70,7 +71,7 @@ class Partition:
     def __init__(self, parts: np.ndarray) -> None:
         self._parts = parts
 
-    def __call__(self, fit: Fit) -> Step:
+    def __call__(self, fit: BoostingState) -> Increment:
         ys, rows = np.divmod(np.bincount(self._parts, fit.tallies), Y_TALLY)
         expected = np.bincount(self._parts, fit.chances)
         xs, expected = rows - ys, expected.clip(1e-9, rows + 1e-9)
@@ -79,15 +80,15 @@ class Partition:
         # The deviance, unlike Pearson's z², is not large by chance for a part with few rows.
         squares = 2 * (xlogy(ys, ys / expected) + xlogy(xs, xs / rest))
         pearson = (ys - expected) ** 2 / (information := expected * (1 - share) + _NONE)
-        kept = _Shrinkage(np.minimum(squares, pearson), information, fit.caution)
+        kept = _Shrinkage(np.minimum(squares, pearson), information, fit.threshold)
         if not kept.keeps_any:
-            return Step(kept.evidence, None)
+            return Increment(kept.evidence, None)
         usual = np.where(
             kept.strong, _USUAL_ROWS, 1 / (kept.variance * share * (1 - share) + 1e-12)
         )
         gain = np.log((ys + usual * share) / (expected + usual * share))
         loss = np.log((xs + usual * (1 - share)) / (rest + usual * (1 - share)))
-        return Step(kept.evidence, (gain - loss)[self._parts])
+        return Increment(kept.evidence, (gain - loss)[self._parts])
 
 
 class Boxes:
@@ -99,7 +100,7 @@ class Boxes:
         bins = np.arange(width)
         self._runs = ((starts[:, None] <= bins) & (bins < stops[:, None])).astype(np.float32)
 
-    def __call__(self, fit: Fit) -> Step:
+    def __call__(self, fit: BoostingState) -> Increment:
         runs, width = self._runs, self._width
         sums, information = (
             runs @ np.bincount(self._cells, by_row, width**2).reshape(width, -1) @ runs.T
@@ -109,9 +110,11 @@ class Boxes:
         sums -= shares * sums.flat[shares.argmax()]
         best = np.argmax(sums**2 / (information * (1 - shares) + 1))
         inside = np.outer(runs[best // len(runs)], runs[best % len(runs)]).astype(np.intp).ravel()
-        price = np.log(len(runs) ** 2 / _ALIKE_BOXES)
-        evidence, step = Partition(inside[self._cells])(fit._replace(caution=fit.caution + price))
-        return Step(evidence - price, step)
+        penalty = np.log(len(runs) ** 2 / _ALIKE_BOXES)
+        evidence, step = Partition(inside[self._cells])(
+            fit._replace(threshold=fit.threshold + penalty)
+        )
+        return Increment(evidence - penalty, step)
 
 
 class Votes:
@@ -123,7 +126,7 @@ class Votes:
     def __init__(self, neighbours: np.ndarray, far: np.ndarray) -> None:
         self._neighbours, self._far = neighbours, far
 
-    def __call__(self, fit: Fit) -> Step:
+    def __call__(self, fit: BoostingState) -> Increment:
         trains, in_y, chances = (by_row[self._neighbours].sum(axis=1) for by_row in fit[:3])
         spread = np.sqrt(chances * (trains - chances) / trains.clip(min=1) + 0.1)
         votes = np.round((in_y - chances) / spread).clip(-_MOST_VOTE, _MOST_VOTE) + _MOST_VOTE
@@ -136,47 +139,47 @@ class Lines:
     def __init__(self, functions: np.ndarray) -> None:
         self._functions = functions.astype(np.float32)
 
-    def __call__(self, fit: Fit) -> Step:
+    def __call__(self, fit: BoostingState) -> Increment:
         residuals, weights = _residuals(fit)
         information = np.einsum("fi,fi,i->f", self._functions, self._functions, weights) + _NONE
         slopes = self._functions @ residuals
-        kept = _Shrinkage(slopes**2 / information, information, fit.caution)
+        kept = _Shrinkage(slopes**2 / information, information, fit.threshold)
         if not kept.keeps_any:
-            return Step(kept.evidence, None)
-        return Step(kept.evidence, kept.coefficients(slopes, information) @ self._functions)
+            return Increment(kept.evidence, None)
+        return Increment(kept.evidence, kept.coefficients(slopes, information) @ self._functions)
 
 
-class Products:
+class Interactions:
     """An effect for each product of two uncorrelated functions, or for a square of one."""
 
     def __init__(self, functions: np.ndarray) -> None:
         self._functions = functions[:_MOST_PRODUCT_COLUMNS].astype(np.float32)
         self._squares = self._functions**2
 
-    def __call__(self, fit: Fit) -> Step:
+    def __call__(self, fit: BoostingState) -> Increment:
         (residuals, weights), functions = _residuals(fit), self._functions
         upper = np.triu_indices(len(functions))
         slopes, sums = ((functions * by_row) @ functions.T for by_row in (residuals, weights))
         means = sums[upper] / weights.sum()
         information = ((self._squares * weights) @ self._squares.T)[upper] - means * sums[upper]
         slopes, information = slopes[upper] - means * residuals.sum(), information.clip(min=_NONE)
-        kept = _Shrinkage(slopes**2 / information, information, fit.caution)
+        kept = _Shrinkage(slopes**2 / information, information, fit.threshold)
         if not kept.keeps_any:
-            return Step(kept.evidence, None)
+            return Increment(kept.evidence, None)
         matrix = np.zeros_like(sums)
         matrix[upper] = kept.coefficients(slopes, information)
-        return Step(kept.evidence, np.einsum("fi,fi->i", matrix @ functions, functions))
+        return Increment(kept.evidence, np.einsum("fi,fi->i", matrix @ functions, functions))
 
 
-def _residuals(fit: Fit) -> tuple[np.ndarray, np.ndarray]:
+def _residuals(fit: BoostingState) -> tuple[np.ndarray, np.ndarray]:
     chances = fit.chances.astype(np.float32)
     return fit.in_y.astype(np.float32) - chances, chances * (1 - chances)
 
 
-def whitened(functions: np.ndarray) -> np.ndarray:
+def decorrelated(functions: np.ndarray) -> np.ndarray:
     """Uncorrelated functions: each as near as can be to its original, or else the leading ones."""
-    variances, axes = np.linalg.eigh(functions @ functions.T / functions.shape[1])
-    kept = np.flatnonzero(variances > 1e-6)[::-1]
-    scaled = (axes[:, kept] / np.sqrt(variances[kept] + _RIDGE)).T
-    few = len(functions) <= _MOST_PRODUCT_COLUMNS
-    return standardised((axes[:, kept] @ scaled if few else scaled) @ functions)
+    whitening = Whitening.of(functions @ functions.T / functions.shape[1], 1e-6)
+    matrix = whitening.matrix(_RIDGE)
+    if len(functions) <= _MOST_PRODUCT_COLUMNS:
+        matrix = whitening.axes.T @ matrix
+    return standardised(matrix @ functions)

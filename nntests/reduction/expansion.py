@@ -7,11 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ..conditioning.learning.axes import winsorised
 from ..inputs.points import Points
 from ..numerics import features
 from ..numerics.features import standardised
 from ..numerics.indicators import Indicators
+from ..numerics.outliers import winsorised
 
 _ROWS_PER_FUNCTION, _MOST_FUNCTIONS, _MOST_CELLS = 12, 300, 2**25
 _FEWEST_ROWS_IN_LEVEL = 8

@@ -11,10 +11,10 @@ from ..estimators.information import window_after_joining
 from ..inputs.points import Points
 from ..inputs.ties import row_codes, tied_columns
 from ..numerics.features import normal_scores
-from ..numerics.theiler import Window
+from ..numerics.knn import Window
 from ..parallel.threads import serial_blas
 from .bounds import KSG_NOISE, Noisy, between, ksg, normal_bound, raised, scrambled_rows
-from .canonical import CanonicalPair, canonical_pairs
+from .canonical import CanonicalVariates, canonical_pairs
 from .expansion import Expansion, related_columns
 
 _FEWEST_ROWS = 20
@@ -32,7 +32,7 @@ class Information(NamedTuple):
 
     value: float
     smooth: float
-    leading: CanonicalPair | None = None
+    leading: CanonicalVariates | None = None
 
 
 def without_copies(joined: Joined, *variables: Points) -> list[Points]:
@@ -132,8 +132,8 @@ def _on_summaries(
     # A narrow side is kept whole, and may depend on several summaries of the other.
     most = max(min(widths), _JOINT_SUMMARIES)
     limits = min(widths[0], most), min(widths[1], most)
-    pairs: list[CanonicalPair] = []
-    useful: list[CanonicalPair] = []
+    pairs: list[CanonicalVariates] = []
+    useful: list[CanonicalVariates] = []
     total = np.zeros(2)
     for pair in canonical_pairs(functions[0], functions[1], limits):
         pairs.append(pair)
@@ -153,7 +153,9 @@ def _on_summaries(
     return Information(float(total[0]), float(total[1]), next(iter(pairs), None))
 
 
-def _gain(pair: CanonicalPair, earlier: list[CanonicalPair], window: Window | None) -> np.ndarray:
+def _gain(
+    pair: CanonicalVariates, earlier: list[CanonicalVariates], window: Window | None
+) -> np.ndarray:
     """A pair's information and its smooth part, less what it shares with the earlier pairs."""
     smooth = normal_bound(pair.x, pair.y)
     own = np.array([raised(smooth, [between(pair.x, pair.y, window)]), smooth]) - pair.optimism

@@ -11,8 +11,8 @@ from ..inputs.points import Points
 from ..numerics import features
 
 _DEGREES, _SPREAD_DEGREES = (2, 3, 5, 8), (1, 2, 4)
-# What a bend or a change of spread must add to twice the log likelihood, beyond its price.
-_DOUBT = 5
+# What a bend or a change of spread must add to twice the log likelihood, beyond its penalty.
+_MARGIN = 5
 _CONFOUNDER_DEGREE, _ROWS_PER_FUNCTION, _SCORING_STEPS = 6, 10, 4
 
 
@@ -45,7 +45,7 @@ def response_bound(source: Points, residual: np.ndarray, z: Covariates, tied: bo
     free = size - known.rank
     errors = {d: scores - spans[d] @ scores @ spans[d] for d in (1, *_DEGREES) if d in spans}
     gains = {d: -np.log(max(np.mean(e**2), 1 / size**2)) / 2 for d, e in errors.items()}
-    mean = max(gains, key=lambda d: 2 * free * gains[d] - 2 * len(spans[d]) - _DOUBT * (d > 1))
+    mean = max(gains, key=lambda d: 2 * free * gains[d] - 2 * len(spans[d]) - _MARGIN * (d > 1))
     bound = gains[mean] - len(spans[mean]) / (2 * free)
     if tied:
         return max(float(-np.expm1(-2 * bound) / 2), 0.0)
@@ -53,8 +53,8 @@ def response_bound(source: Points, residual: np.ndarray, z: Covariates, tied: bo
         (_spread_gain(errors[mean], spans[d]), len(spans[d])) for d in _SPREAD_DEGREES if d in spans
     ]
     gain, count = max(spreads, key=lambda pair: free * pair[0] - pair[1])
-    # A spread is easily overfitted, most of all with heavy tails, so it pays Schwarz's price.
-    if 2 * free * gain > (np.log(size) * count + _DOUBT) * max(
+    # A spread is easily overfitted, most of all with heavy tails, so it pays Schwarz's penalty.
+    if 2 * free * gain > (np.log(size) * count + _MARGIN) * max(
         1, _kurtosis(errors[mean]) / 2 - 0.5
     ):
         bound += gain - count / (2 * free)

@@ -9,9 +9,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..parallel.threads import run_tasks
-from .evidence import Evidence
+from .evidence import LagEvidence
 from .links import Link, for_lag_zero
-from .timeline import Term
+from .timeline import LaggedColumn
 
 # A p-value above this leads to no finding, so it does not need the thorough regression.
 _PROMISING = 0.02
@@ -64,7 +64,7 @@ def _direct_lags(link: Link, level: float) -> list[int]:
     return chosen
 
 
-def _quick(link: Link, lags: list[int], known: tuple[Term, ...]) -> dict[int, Evidence]:
+def _quick(link: Link, lags: list[int], known: tuple[LaggedColumn, ...]) -> dict[int, LagEvidence]:
     threaded = len(link.history.timeline) >= THREADED_ROWS
     found = run_tasks(lambda lag: link.evidence(lag, known, False), lags, "tests", threaded)
     return dict(zip(lags, found, strict=True))
@@ -75,6 +75,6 @@ def _beside(link: Link, chosen: list[int], lags: Iterable[int]) -> dict[int, flo
     return {lag: _pvalue(link, lag, link.terms(*set(chosen) - {lag})) for lag in lags}
 
 
-def _pvalue(link: Link, lag: int, known: tuple[Term, ...]) -> float:
+def _pvalue(link: Link, lag: int, known: tuple[LaggedColumn, ...]) -> float:
     quick = link.evidence(lag, known, False).pvalue
     return quick if quick > _PROMISING else max(quick, link.evidence(lag, known, True).pvalue)

@@ -7,11 +7,12 @@ from scipy import special
 
 from ..conditioning.covariance import COMPONENTS, covariance_components
 from ..conditioning.learning import terms
+from ..conditioning.learning.bias import approximation_bias
 from ..conditioning.learning.covariates import Covariates
 from ..conditioning.learning.selection import fit
-from ..conditioning.learning.unlearnt import out_of_reach
 from ..conditioning.regression import highest_degree
-from ..conditioning.residuals import Adjusted, adjust_block, blocks_of, is_tied, rank_curves
+from ..conditioning.residuals import Adjusted, adjust_block, blocks_of, rank_curves
+from ..inputs.ties import is_heavily_tied
 from ..inputs.variables import Variable
 from ..numerics.features import standardised
 from ..resampling.pvalues import sidak_tail
@@ -25,7 +26,7 @@ _DEGREES = {
 }
 
 
-class Evidence(NamedTuple):
+class LagEvidence(NamedTuple):
     """The `statistic` still orders p-values that are too small for a float."""
 
     pvalue: float
@@ -41,7 +42,7 @@ class Target:
         self._fits = [found for block in blocks for found in adjust_block(block, z, degree, None)]
         self._z = z
 
-    def evidence(self, source: Variable, changes: np.ndarray, thorough: bool) -> Evidence:
+    def evidence(self, source: Variable, changes: np.ndarray, thorough: bool) -> LagEvidence:
         """For a link with the source's values, or with any (column, row) `changes` in them.
 
         Unless it is `thorough`, the source is regressed only on the terms of the target's fit.
@@ -52,10 +53,10 @@ class Target:
             tables.append(self._components([*changes[:, None]], 1, thorough, _CHANGE_SHARE))
         scores, weights = np.hstack(tables)
         if not len(scores):  # The history determines the source or the target.
-            return Evidence(1.0, 0.0)
+            return LagEvidence(1.0, 0.0)
         weights /= weights.sum()
         statistic = np.max(scores + np.log(weights))
-        return Evidence(float(sidak_tail(statistic, weights)), float(statistic))
+        return LagEvidence(float(sidak_tail(statistic, weights)), float(statistic))
 
     def _components(
         self, blocks: list[np.ndarray], degree: int, thorough: bool, share: float
@@ -105,15 +106,15 @@ def _blocks(variable: Variable) -> list[np.ndarray]:
 
 def _source_curves(column: np.ndarray, z: Covariates, degree: int, thorough: bool) -> Adjusted:
     """Curves in the column itself, and not in its residual: a target responds to the value."""
-    if is_tied(column):
+    if is_heavily_tied(column):
         degree = min(degree, _TIED_DEGREE)
     curves = rank_curves(column, max(1, min(degree, len(np.unique(column)) - 1)))
     curves[0] = standardised(column)
-    basis, unlearnt = z.linear, np.zeros(len(curves))
-    for place, curve in enumerate(curves[: _LOW_DEGREES * thorough]):
+    basis, bias_shares = z.linear, np.zeros(len(curves))
+    for place, curve in enumerate(curves[:_LOW_DEGREES] if thorough else ()):
         found = fit(z, basis, curve, first=terms.QUICK if place else terms.ALL)
-        basis, unlearnt[place] = found.basis, out_of_reach(found)
+        basis, bias_shares[place] = found.basis, approximation_bias(found)
     residuals = basis.residuals(curves)
     residuals[residuals.std(axis=1) < 1e-6] = 0
     vectors = basis.vectors[len(z.linear.vectors) :]
-    return Adjusted(residuals, unlearnt, vectors, 1 - residuals[0].var(), residuals[0])
+    return Adjusted(residuals, bias_shares, vectors, 1 - residuals[0].var(), residuals[0])

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,32 +11,60 @@ from ..conditioning.learning.basis import Basis
 from ..conditioning.learning.covariates import Covariates
 from ..inputs.ties import row_codes
 from ..inputs.variables import Variable
-from .seasons import Calendar
-from .timeline import FEWEST_ROWS, Term, Timeline
+from ..numerics.features import standardised
+from ..temporal.autoregression import autoregression
+from ..temporal.seasons import Season, find_seasons, periods_of, spread_seasons, without_seasons
+from .timeline import FEWEST_ROWS, LaggedColumn, Timeline
 
 WIDTHS = (4, 16, 64, 256)
 # With gaps, every further lag costs rows.
 _KEPT_SHARE, _ROWS_PER_LINE = 0.4, 4
 _ROWS_PER_CELL = 10
+_ROWS_PER_FUNCTION = 3
+
+
+class Calendar(NamedTuple):
+    """(function, row): the time, and then seasons with the `periods`.
+
+    Two series that share a trend or a season predict each other without any link.
+    """
+
+    functions: np.ndarray
+    periods: tuple[float, ...]
+
+
+def calendar(timeline: Timeline, columns: tuple[int, ...]) -> Calendar:
+    """The seasons in the level or the spread of any of these columns."""
+    clock, lines = timeline.clock, np.vstack([timeline.lines[column] for column in columns])
+    seasons = find_seasons(lines, clock)
+    rests = [without_seasons(line, seasons, clock.steps) for line in lines]
+    seasons += spread_seasons([autoregression(rest).innovations for rest in rests], clock)
+    trend = standardised(timeline.steps[None].astype(float))
+    parts = [trend, *(season.functions() for season in seasons)]
+    # A wave times the time follows a season that grows, or whose period is slightly off.
+    parts += [Season(season.cycle, 1).functions() * trend for season in seasons[:1]]
+    return Calendar(
+        np.vstack(parts)[: len(timeline) // _ROWS_PER_FUNCTION], tuple(periods_of(seasons))
+    )
 
 
 @dataclass(frozen=True)
 class History:
     """What a series is regressed on: freely on `curved` terms, and linearly on `straight` ones.
 
-    `volatility` has the recent size of its surprises at each row, if that predicts the next. Rows
+    `volatility` has the recent size of its innovations at each row, if that predicts the next. Rows
     must also have the `tested` terms, which are no part of the regression.
     """
 
     timeline: Timeline
     calendar: Calendar
-    curved: tuple[Term, ...]
-    straight: tuple[Term, ...] = ()
+    curved: tuple[LaggedColumn, ...]
+    straight: tuple[LaggedColumn, ...] = ()
     volatility: tuple[np.ndarray, ...] = ()
-    tested: tuple[Term, ...] = ()
+    tested: tuple[LaggedColumn, ...] = ()
 
     @property
-    def terms(self) -> tuple[Term, ...]:
+    def terms(self) -> tuple[LaggedColumn, ...]:
         return self.curved + self.straight
 
     @property
@@ -57,12 +86,16 @@ class History:
         """Whether each row has all the terms."""
         return self.timeline.complete(self.terms + self.tested)
 
-    def adding(self, curved: Sequence[Term] = (), straight: Sequence[Term] = ()) -> "History":
+    def adding(
+        self, curved: Sequence[LaggedColumn] = (), straight: Sequence[LaggedColumn] = ()
+    ) -> "History":
         bent = tuple(dict.fromkeys([*self.curved, *curved]))
         rest = tuple(t for t in dict.fromkeys([*self.straight, *straight]) if t not in bent)
         return replace(self, curved=bent, straight=rest)
 
-    def affording(self, curved: Sequence[Term] = (), straight: Sequence[Term] = ()) -> "History":
+    def affording(
+        self, curved: Sequence[LaggedColumn] = (), straight: Sequence[LaggedColumn] = ()
+    ) -> "History":
         """With as many of these terms, in turn, as there are rows for."""
         history = self
         for term in (*curved, *straight):
@@ -99,7 +132,7 @@ class History:
         return z
 
 
-def means_before(timeline: Timeline, columns: Sequence[int], lag: int) -> list[Term]:
+def means_before(timeline: Timeline, columns: Sequence[int], lag: int) -> list[LaggedColumn]:
     """Means over ever longer stretches, which hold a long memory in a few terms."""
     widths = [width for width in WIDTHS if 3 * width < len(timeline)]
-    return [Term(column, lag, width) for width in widths for column in columns]
+    return [LaggedColumn(column, lag, width) for width in widths for column in columns]

@@ -8,15 +8,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft, special
 
-from ..conditioning.learning.axes import Axis
+from ..conditioning.learning.axes import CurveAxis
 from ..conditioning.learning.basis import Basis
 from ..inputs.ties import has_few_levels
 from ..numerics.features import normal_scores, standardised
+from ..numerics.whitening import orthonormal
 from ..parallel.threads import spans
 from ..temporal.seasons import on_grid
-from .history import WIDTHS, History, means_before
-from .seasons import Calendar
-from .timeline import FEWEST_ROWS, Term, Timeline, running_mean
+from .history import WIDTHS, Calendar, History, means_before
+from .timeline import FEWEST_ROWS, LaggedColumn, Timeline, running_mean
 
 _REACH, _MOST_TERMS, _ROWS_PER_TERM = 30, 24, 10
 _USUALLY_CURVED, _MOST_CURVED = 3, 8
@@ -28,19 +28,22 @@ _CHUNK_CELLS = 2**21
 
 
 def choose_history(
-    timeline: Timeline, calendar: Calendar, target: Sequence[int], *known: Term
+    timeline: Timeline, calendar: Calendar, target: Sequence[int], *known: LaggedColumn
 ) -> History:
     """The lags of the `target` columns and of the given series that matter beside `known` terms."""
-    first = [*(Term(column, 1) for column in target), *known]
+    first = [*(LaggedColumn(column, 1) for column in target), *known]
     history = History(timeline, calendar, tuple(dict.fromkeys(first)))
     if np.count_nonzero(history.rows) < FEWEST_ROWS:
         return history
-    search = _Search(timeline, target)
+    search = _LagSelector(timeline, target)
     for remaining in range(min(_MOST_TERMS, len(timeline) // _ROWS_PER_TERM), -1, -1):
-        surprises = search.surprises(history)
-        offers = sorted(search.offers(history, surprises), reverse=True) if remaining else []
+        innovations = search.innovations(history)
+        candidates = (
+            sorted(search.candidates(history, innovations), reverse=True) if remaining else []
+        )
         longer = (
-            history.adding([o.term]) if o.curved else history.adding((), [o.term]) for o in offers
+            history.adding([c.term]) if c.curved else history.adding((), [c.term])
+            for c in candidates
         )
         if (better := next((h for h in longer if history.affords(h)), None)) is None:
             break
@@ -48,16 +51,16 @@ def choose_history(
     # The lags that matter most may act together in ways that the search does not see.
     lags = [term for term in history.straight if term.width == 1]
     history = history.adding(lags[: max(0, _USUALLY_CURVED - len(history.curved))])
-    return replace(history, volatility=surprises.volatility)
+    return replace(history, volatility=innovations.volatility)
 
 
-class _Offer(NamedTuple):
-    merit: float
-    term: Term
+class _LagCandidate(NamedTuple):
+    priority: float
+    term: LaggedColumn
     curved: bool
 
 
-class _Surprises(NamedTuple):
+class _Innovations(NamedTuple):
     """What a history leaves of the target's `means`, and of the `sizes` of those residuals."""
 
     rows: np.ndarray
@@ -67,19 +70,19 @@ class _Surprises(NamedTuple):
     volatility: tuple[np.ndarray, ...]
 
 
-class _Search:
+class _LagSelector:
     def __init__(self, timeline: Timeline, target: Sequence[int]) -> None:
         self._timeline, self._target = timeline, target
         self._degree = int(np.clip(len(timeline) // _ROWS_PER_DEGREE, 2, _DEGREE))
         self._curves = {
             column: timeline.lines[column][:0]
             if timeline.categorical[column]
-            else Axis.of_ranks(timeline.values[:, column]).curves(self._degree)
+            else CurveAxis.of_ranks(timeline.values[:, column]).curves(self._degree)
             for column in range(len(timeline.names))
         }
         self._discrete = all(has_few_levels(timeline.values[:, column]) for column in target)
 
-    def surprises(self, history: History) -> _Surprises:
+    def innovations(self, history: History) -> _Innovations:
         timeline, rows = self._timeline, np.flatnonzero(history.rows)
         factors = timeline.functions(history.curved)[: _FACTORS + 1]
         functions = [
@@ -89,16 +92,18 @@ class _Search:
             *(a * b for a, b in combinations(factors, 2)),
         ]
         basis = Basis.constant(len(rows)).extended(np.vstack(functions)[: len(rows) // 2, rows])
-        left = basis.residuals(timeline.functions(Term(c, 0) for c in self._target)[:, rows])
-        means = Basis.constant(len(rows)).extended(left[left.std(axis=1) > 1e-7]).vectors
+        left = basis.residuals(
+            timeline.functions(LaggedColumn(c, 0) for c in self._target)[:, rows]
+        )
+        means = orthonormal(left[left.std(axis=1) > 1e-7])
         if not len(means):
-            return _Surprises(rows, basis, means, means, ())
+            return _Innovations(rows, basis, means, means, ())
         sizes = np.sqrt(np.mean(means**2, axis=0, keepdims=True))
         sizes = standardised(np.minimum(sizes / sizes.mean(), 5))
         rest = basis.residuals(sizes)
         volatility: tuple[np.ndarray, ...] = ()
         steps = timeline.steps[rows]
-        # Rows before the first surprise must not see their own.
+        # Rows before the first innovation must not see their own.
         known = np.append(False, np.diff(steps) <= WIDTHS[0])
         recent = np.vstack([running_mean(sizes, steps, 1, width) * known for width in WIDTHS[:3]])
         new = basis.residuals(recent)
@@ -107,42 +112,42 @@ class _Search:
             rest = rest - weights @ new
             volatility = (np.zeros(len(timeline)),)
             volatility[0][rows] = normal_scores((weights @ recent)[None])[0]
-        return _Surprises(rows, basis, means, rest, volatility)
+        return _Innovations(rows, basis, means, rest, volatility)
 
-    def offers(self, history: History, surprises: _Surprises) -> Iterator[_Offer]:
+    def candidates(self, history: History, innovations: _Innovations) -> Iterator[_LagCandidate]:
         """Each term whose evidence beats what its distance from the chosen lags asks."""
-        if not len(surprises.means):
+        if not len(innovations.means):
             return
         timeline = self._timeline
         for term in set(means_before(timeline, self._target, 1)) - set(history.terms):
-            functions = surprises.basis.residuals(timeline.functions([term])[:, surprises.rows])
-            squares = _squares(functions, surprises.means)
-            if (merit := _evidence(squares.sum(), squares.size) + np.log(_OWN_LEVEL / 3)) > 0:
-                yield _Offer(float(merit), term, False)
+            functions = innovations.basis.residuals(timeline.functions([term])[:, innovations.rows])
+            squares = _squares(functions, innovations.means)
+            if (priority := _evidence(squares.sum(), squares.size) + np.log(_OWN_LEVEL / 3)) > 0:
+                yield _LagCandidate(float(priority), term, False)
         for column in (*self._target, *timeline.series["given"]):
             own = column in self._target
             chosen = [t.lag for t in history.terms if t.column == column and t.width == 1]
-            lags = self._candidates(column, int(own), chosen, surprises)
+            lags = self._lags_to_try(column, int(own), chosen, innovations)
             distances = np.abs(lags[:, None] - np.array([int(own) - 1, *chosen])).min(axis=1)
             level = _OWN_LEVEL / len(self._target) if own else _GIVEN_LEVEL
-            prices = 1.5 * np.log(distances.clip(1)) - np.log(level)
+            penalties = 1.5 * np.log(distances.clip(1)) - np.log(level)
             width = (len(timeline.lines[column]) * (_FACTORS + 1) + _DEGREE) * len(timeline)
             parts = [
-                self._evidence_of_lags(column, lags[part], history, surprises)
+                self._evidence_of_lags(column, lags[part], history, innovations)
                 for part in spans(len(lags), _CHUNK_CELLS / width)
             ]
-            lines, curves = np.hstack(parts) - prices
+            lines, curves = np.hstack(parts) - penalties
             curves += np.log(_CURVE_SHARE)
             may_bend = len(history.curved) < _MOST_CURVED + len(self._target)
             for place in np.flatnonzero((lines > 0) | (curves > 0)):
-                term = Term(column, int(lags[place]))
+                term = LaggedColumn(column, int(lags[place]))
                 if lines[place] > 0 and term not in history.terms:
-                    yield _Offer(lines[place], term, False)
+                    yield _LagCandidate(lines[place], term, False)
                 if curves[place] > 0 and may_bend and term not in history.curved:
-                    yield _Offer(curves[place], term, True)
+                    yield _LagCandidate(curves[place], term, True)
 
-    def _candidates(
-        self, column: int, first: int, chosen: list[int], surprises: _Surprises
+    def _lags_to_try(
+        self, column: int, first: int, chosen: list[int], innovations: _Innovations
     ) -> np.ndarray:
         """The recent lags, those beside chosen ones, and the far lag that correlates most."""
         timeline, farthest = self._timeline, len(self._timeline) // 4
@@ -150,7 +155,7 @@ class _Search:
         if farthest > _REACH:
             line, steps = timeline.lines[column][0], timeline.steps
             padded = np.zeros(len(timeline))
-            padded[surprises.rows] = surprises.means[0]
+            padded[innovations.rows] = innovations.means[0]
             # A slow column would correlate equally at all lags, but its changes do not.
             spectra = fft.rfft(on_grid(np.array([padded, np.diff(line, prepend=line[0])]), steps))
             sizes = np.abs(fft.irfft(spectra[0] * spectra[1].conj())[_REACH:farthest])
@@ -158,10 +163,10 @@ class _Search:
         return np.unique([lag for lag in lags if first <= lag <= farthest])
 
     def _evidence_of_lags(
-        self, column: int, lags: np.ndarray, history: History, surprises: _Surprises
+        self, column: int, lags: np.ndarray, history: History, innovations: _Innovations
     ) -> np.ndarray:
         """For a line in each lag, and for the best of a curve, a product and a change of spread."""
-        timeline, (rows, basis, means, sizes, _) = self._timeline, surprises
+        timeline, (rows, basis, means, sizes, _) = self._timeline, innovations
         earlier = timeline.latest(lags[:, None])[:, rows]
         lines = timeline.lines[column][:, earlier]
         factors = timeline.functions(history.curved)[:_FACTORS, None, None, rows]
@@ -195,7 +200,7 @@ def _evidence(total: np.ndarray, freedom: int) -> np.ndarray:
     """Minus the log of a chi-squared p-value. Past its underflow, the total still ranks them.
 
     A lag of a category with many levels can be significant and yet predict worse than none, so it
-    must also earn Akaike's price.
+    must also earn Akaike's penalty.
     """
     tail = special.chdtrc(max(freedom, 1), total)
     tail = np.where(total < 2 * (freedom - _FREE_COEFFICIENTS), 1, tail)

@@ -19,11 +19,10 @@ from ..inputs.ties import row_codes, tied_columns
 from ..inputs.variables import Variable
 from ..reduction.bounds import scrambled_rows
 from ..reduction.conditional import MOST_FITTED_ROWS, conditional_information, series_information
-from .evidence import Evidence, Target
-from .history import History, means_before
+from .evidence import LagEvidence, Target
+from .history import History, calendar, means_before
 from .history_search import choose_history
-from .seasons import calendar
-from .timeline import FEWEST_ROWS, Term, Timeline
+from .timeline import FEWEST_ROWS, LaggedColumn, Timeline
 
 # Lags share one regression if that costs each of them at most this share of its rows.
 _SHARED_LOSS = 0.15
@@ -31,7 +30,7 @@ _SHARED_LOSS = 0.15
 _IGNORED_SHARE, _IGNORED_ROWS = 0.02, 15
 
 
-class _Fitted(NamedTuple):
+class _CachedTarget(NamedTuple):
     key: object
     target: Target
 
@@ -53,7 +52,7 @@ class Link:
         self.farthest, self.history = farthest, history_of(target)
         self._timeline = self.history.timeline
         self._lock = Lock()
-        self._fitted: _Fitted | None = None
+        self._fitted: _CachedTarget | None = None
         self.evidence = cache(self._evidence)
 
     @classmethod
@@ -65,8 +64,8 @@ class Link:
     def reversed(self) -> "Link":
         return Link(self._history_of, self.target, self.source, self.farthest)
 
-    def terms(self, *lags: int) -> tuple[Term, ...]:
-        return tuple(Term(column, lag) for lag in sorted(lags) for column in self.source)
+    def terms(self, *lags: int) -> tuple[LaggedColumn, ...]:
+        return tuple(LaggedColumn(column, lag) for lag in sorted(lags) for column in self.source)
 
     def information(self, lag: int) -> tuple[float, int]:
         """What this lag adds to the target's history, or NaN, and the rows that show it."""
@@ -83,18 +82,18 @@ class Link:
         z, steps = _covariates(history, rows[kept]), self._timeline.steps[rows[kept]]
         return series_information(first, second, z, steps), len(rows)
 
-    def _evidence(self, lag: int, known: tuple[Term, ...], thorough: bool) -> Evidence:
+    def _evidence(self, lag: int, known: tuple[LaggedColumn, ...], thorough: bool) -> LagEvidence:
         """That this lag tells something beyond the target's history and the `known` terms."""
         history = self._with_source(self._history_of(self.target, *known), lag)
         # Given its older past, a wandering source is a stationary one (Toda and Yamamoto, 1995).
         # That past lies so far back that a stationary source keeps most of its variance.
         span = round(np.sqrt(len(self._timeline)) / 2.5)
         start = (lag - 1) // span * span + 1
-        older = [Term(column, start + 2 * span - 1, 2) for column in self.source]
+        older = [LaggedColumn(column, start + 2 * span - 1, 2) for column in self.source]
         slower = means_before(self._timeline, self.source, start + 2 * span - 1)
         history = history.affording((), [*older, *self._near_misses(history), *slower])
         if len(rows := np.flatnonzero(history.rows)) < FEWEST_ROWS:
-            return Evidence(math.nan, -math.inf)
+            return LagEvidence(math.nan, -math.inf)
         group = self.terms(*range(start, min(start + span, self.farthest + 1)))
         shared = rows[self._timeline.complete(group)[rows]] if lag else rows
         if len(shared) >= max(FEWEST_ROWS, (1 - _SHARED_LOSS) * len(rows)):
@@ -102,7 +101,9 @@ class Link:
         with self._lock:
             key = history.curved, history.straight, known, rows.tobytes()
             if self._fitted is None or self._fitted.key != key:
-                self._fitted = _Fitted(key, Target(self._target(rows), _covariates(history, rows)))
+                self._fitted = _CachedTarget(
+                    key, Target(self._target(rows), _covariates(history, rows))
+                )
             target = self._fitted.target
         return target.evidence(self._source(lag, rows), self._changes(lag)[:, rows], thorough)
 
@@ -110,11 +111,11 @@ class Link:
         """The steps of the source's slow columns, which hardly show in their values."""
         timeline = self._timeline
         slow = [column for column in self.source if lag and timeline.is_slow(column)]
-        now, before = ([Term(column, lag + extra) for column in slow] for extra in (0, 1))
+        now, before = ([LaggedColumn(column, lag + extra) for column in slow] for extra in (0, 1))
         steps = timeline.functions(now) - timeline.functions(before)
         return steps * timeline.complete(before)
 
-    def _near_misses(self, history: History) -> list[Term]:
+    def _near_misses(self, history: History) -> list[LaggedColumn]:
         """The source could stand in for terms that fell just short of being chosen."""
         own = [t for t in history.terms if t.width == 1 and t.column in self.target]
         next_lags = [term._replace(lag=term.lag + 1) for term in own]
@@ -137,7 +138,7 @@ class Link:
         return self._timeline.variable(self.terms(lag), rows)
 
     def _target(self, rows: np.ndarray) -> Variable:
-        return self._timeline.variable([Term(column, 0) for column in self.target], rows)
+        return self._timeline.variable([LaggedColumn(column, 0) for column in self.target], rows)
 
 
 def for_lag_zero(first: Link, second: Link) -> Link:

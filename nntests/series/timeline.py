@@ -7,14 +7,14 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from ..conditioning.learning.axes import winsorised
-from ..conditioning.learning.basis import Basis
 from ..conditioning.learning.covariates import MOST_ROWS, Covariates
 from ..conditioning.residuals import working_scale
 from ..inputs.frames import read
 from ..inputs.time import Clock
 from ..inputs.variables import NanPolicy, Variable, paired
 from ..numerics.features import indicators
+from ..numerics.outliers import winsorised
+from ..numerics.whitening import whitened
 from .time_index import at_shared_times, even_clock
 
 FEWEST_ROWS = 20
@@ -22,7 +22,7 @@ MOST_COLUMNS = 50
 _SLOW = 0.92  # An autocorrelation
 
 
-class Term(NamedTuple):
+class LaggedColumn(NamedTuple):
     """A column as it was `lag` steps ago, or its mean over the `width` steps that end then."""
 
     column: int
@@ -46,7 +46,8 @@ class Timeline:
     @classmethod
     def read(cls, nan_policy: NanPolicy, given: Any, **data: Any) -> Self:
         """A time at which any series is absent or incomplete is a gap in all of them."""
-        data |= {} if given is None else {"given": given}
+        if given is not None:
+            data["given"] = given
         arguments, times = at_shared_times([read(name, value) for name, value in data.items()])
         variables = paired(nan_policy, **{argument.name: argument for argument in arguments})
         clock = even_clock(times, arguments).on_its_steps().rows(variables[0].origins[0].complete)
@@ -80,9 +81,8 @@ class Timeline:
     @cached_property
     def lines(self) -> list[np.ndarray]:
         """For each column, (function, row): itself, or uncorrelated contrasts of its levels."""
-        constant, scale = Basis.constant(len(self)), np.sqrt(len(self))
         return [
-            constant.extended(indicators(column)).vectors * scale if labels else column[None]
+            whitened(indicators(column)) if labels else column[None]
             for column, labels in zip(self.values.T, self.categorical, strict=True)
         ]
 
@@ -95,20 +95,20 @@ class Timeline:
         """For each row, the last row at least `lag` steps before it, or else the first row."""
         return np.maximum(self.steps.searchsorted(self.steps - lag, "right") - 1, 0)
 
-    def complete(self, terms: Iterable[Term]) -> np.ndarray:
+    def complete(self, terms: Iterable[LaggedColumn]) -> np.ndarray:
         """Whether each row has all these lags. A mean makes do with the rows that there are."""
         present = np.ones(len(self), dtype=bool)
         for lag in {term.lag for term in terms if term.width == 1}:
             present &= self.steps[self.latest(lag)] == self.steps - lag
         return present
 
-    def variable(self, terms: Sequence[Term], rows: np.ndarray) -> Variable:
+    def variable(self, terms: Sequence[LaggedColumn], rows: np.ndarray) -> Variable:
         """These lags, at rows that have them."""
         values = np.transpose([self.values[self.latest(t.lag)[rows], t.column] for t in terms])
         categorical = self.categorical[[term.column for term in terms]]
         return Variable(values, categorical, tuple(range(len(terms))), False)
 
-    def functions(self, terms: Iterable[Term]) -> np.ndarray:
+    def functions(self, terms: Iterable[LaggedColumn]) -> np.ndarray:
         """(function, row): the `lines` of these terms."""
         parts = [
             self.lines[column][:, self.latest(lag)]

@@ -116,6 +116,9 @@ class Pair:
         The discrete confounders of a conditional test. No statistic receives continuous ones.
     clustering : Clustering or None
         As in `Samples`.
+    names : tuple of str
+        What the user calls `x` and `y`, for the names of components. A test with `given` may swap
+        the two variables, and then these are ("y", "x").
 
     Examples
     --------
@@ -136,6 +139,7 @@ class Pair:
     strata: np.ndarray | None = None
     given: Points | None = None
     clustering: Clustering | None = None
+    names: tuple[str, str] = ("x", "y")
 
     def __len__(self) -> int:
         return len(self.x)
@@ -147,7 +151,8 @@ class Pair:
 
     def only(self, rows: np.ndarray, strata: np.ndarray) -> "Pair":
         x, y = self.x.varying_rows(rows), self.y.varying_rows(rows)
-        return Pair(self.raw_x.rows(rows), self.raw_y.rows(rows), x, y, self.tie_seed, strata)
+        raw = self.raw_x.rows(rows), self.raw_y.rows(rows)
+        return Pair(*raw, x, y, self.tie_seed, strata, names=self.names)
 
 
 def category(codes: np.ndarray) -> Variable:

@@ -33,7 +33,7 @@ class FunctionStatistic:
     def __repr__(self) -> str:
         function = getattr(self.function, "func", self.function)
         name = getattr(function, "__name__", type(function).__name__)
-        return name + f", {self.alternative}" * bool(self.alternative)
+        return f"{name}, {self.alternative}" if self.alternative else name
 
     @property
     def capabilities(self) -> Capabilities:

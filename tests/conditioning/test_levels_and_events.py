@@ -7,10 +7,10 @@ from scipy import stats
 
 import nntests as nt
 from nntests.conditioning import residuals
+from nntests.conditioning.learning.bias import approximation_bias
 from nntests.conditioning.learning.covariates import Covariates
 from nntests.conditioning.learning.selection import fit
-from nntests.conditioning.learning.unlearnt import out_of_reach
-from nntests.conditioning.levels import likeness
+from nntests.conditioning.levels import level_effect
 from nntests.inputs.variables import paired
 
 
@@ -47,9 +47,9 @@ def test_likeness_is_the_standardised_sum_over_pairs_in_a_level(rng):
     values = rng.normal(size=80) + 2 * rng.normal(size=30)[codes]
     weights = (codes == codes[:, None]) * (1 - np.eye(80)) / np.bincount(codes)[codes]
     terms = weights * np.outer(values, values)
-    score, plain = likeness(codes, values, 0, np.ones(80))
+    score, plain = level_effect(codes, values, 0, np.ones(80))
     assert score == pytest.approx(terms.sum() / np.sqrt(2 * np.sum(terms**2)))
-    assert likeness(codes, values, 0.1, np.ones(80))[1] > plain
+    assert level_effect(codes, values, 0.1, np.ones(80))[1] > plain
 
 
 def test_levels_without_an_indicator_still_count(rng):
@@ -96,4 +96,4 @@ def test_a_fit_that_runs_out_of_events_stops_and_is_in_doubt(rng):
     given, events = covariates(z), 1.0 * (z[:, 0] * z[:, 1] + z[:, 2] > 3)
     found = fit(given, given.linear, events, size=60)
     assert found.basis.rank - given.linear.rank <= max(64, events.sum())
-    assert out_of_reach(found) > 0.2
+    assert approximation_bias(found) > 0.2

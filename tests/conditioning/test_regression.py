@@ -9,6 +9,8 @@ from nntests.conditioning import residuals
 from nntests.conditioning.cache import FitCache
 from nntests.conditioning.learning.basis import Basis
 from nntests.conditioning.products import Curves, Products
+from nntests.conditioning.regression import Regression
+from nntests.inputs.variables import paired
 from nntests.kernels.thresholds import best_threshold
 from nntests.resampling.pvalues import log_tail, sidak_tail
 
@@ -98,3 +100,11 @@ def test_a_binary_column_has_no_curves_which_would_only_copy_the_confounders(rng
     names = set(nt.independence_test(z + u > 0, z + v, given=z).components.index)
     assert "x on y squared" in names
     assert names.isdisjoint({"y on x squared", "y on a curve in x", "spreads"})
+
+
+def test_a_swapped_fit_names_its_components_as_the_user_passed_the_variables(rng):
+    x, z, noise = rng.normal(size=(3, 300))
+    sides = paired("raise", x=x, y=x**2 + z + noise, given=z)
+    fitted = Regression.fit(*sides, None, None)
+    assert fitted.test(0, 1).components["score"].idxmax() == "y on x squared"
+    assert fitted.test(0, 1, swapped=True).components["score"].idxmax() == "x on y squared"

@@ -14,6 +14,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 import nntests as nt
+from nntests.estimators.balls import balls
 from nntests.inputs.ties import break_ties
 from nntests.kernels.distances import counts_on_line
 from nntests.kernels.joint_knn.any_dimension import block_radii, new_margins
@@ -21,7 +22,6 @@ from nntests.kernels.joint_knn.plane import plane_radii
 from nntests.kernels.joint_knn.tiles import new_tiles
 from nntests.kernels.simd import WIDTH
 from nntests.numerics import knn
-from nntests.numerics.balls import balls
 from nntests.numerics.distances import Space
 from nntests.numerics.float32 import padded
 from nntests.numerics.knn import counts_inside, kth_radii, rows_and_radii

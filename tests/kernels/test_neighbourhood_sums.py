@@ -18,7 +18,7 @@ from nntests.numerics.lanes import Responses, partner_lanes
 from nntests.resampling.schemes import Shuffle
 from nntests.statistics.multiscale import search
 from nntests.statistics.multiscale.balls import Balls
-from nntests.statistics.multiscale.functions import Functions
+from nntests.statistics.multiscale.functions import RowFunctions
 from nntests.statistics.multiscale.intervals import Intervals
 from nntests.statistics.multiscale.projections import Projections, SharedProjections
 from nntests.statistics.multiscale.search import Neighbourhoods, nearest_rows, tree_order
@@ -84,11 +84,11 @@ def test_coded_indicators_act_as_written_ones(seed, n, numbers, count):
     indicators, loadings = Indicators(codes, levels), rng.normal(size=(5, len(written)))
 
     np.testing.assert_allclose(indicators.squared_lengths(), np.sum(written[numbers:] ** 2, axis=0))
-    scores = Functions(curves[0], indicators)
+    scores = RowFunctions(curves[0], indicators)
     for coded, plain in [
         (scores, written),
         (scores.combined(loadings), loadings @ written),
-        (Functions(curves, indicators), np.vstack([written, curves[1], 0 * written[numbers:]])),
+        (RowFunctions(curves, indicators), np.vstack([written, curves[1], 0 * written[numbers:]])),
     ]:
         np.testing.assert_allclose(coded.written_out(), plain, atol=1e-5)
         found, expected = (Projections((responses, [f])).squares(partners) for f in (coded, plain))

@@ -12,7 +12,7 @@ import nntests as nt
 from nntests.cli.main import app
 from nntests.estimators.information import ksg_information
 from nntests.inputs.points import Points
-from nntests.numerics.theiler import Window
+from nntests.numerics.knn import Window
 from nntests.reduction.bounds import as_points
 from nntests.series import direct_lags
 from nntests.series.links import Link

@@ -77,7 +77,7 @@ class Sample:
         return -_SKEW_WEIGHT * self.skew**2 - _PEAK_WEIGHT * self.peakedness**2
 
 
-class Column:
+class MeasuredColumn:
     """One variable: as `recorded` when it is the cause, and `untied` when it is the effect."""
 
     def __init__(self, recorded: np.ndarray, untied: np.ndarray) -> None:
@@ -91,11 +91,11 @@ class Column:
 
 def measure_both(recorded: np.ndarray, untied: np.ndarray) -> list[dict[str, float]]:
     """The measures by name with the first of two variables as the cause, and with the second."""
-    first, second = map(Column, recorded, untied)
+    first, second = map(MeasuredColumn, recorded, untied)
     return [dict(_measures(first, second)), dict(_measures(second, first))]
 
 
-def _measures(cause: Column, effect: Column) -> Measures:
+def _measures(cause: MeasuredColumn, effect: MeasuredColumn) -> Measures:
     smoother, values = Smoother(cause.recorded), effect.untied.values
     fitted = {
         "linear": models.linear(cause.recorded, values),
@@ -124,7 +124,7 @@ def _prefixed(prefix: str, measures: Measures) -> Measures:
     return ((f"{prefix}: {name}", float(value)) for name, value in measures)
 
 
-def _adequacy(model: Model, cause: Column, effect: Sample) -> Measures:
+def _adequacy(model: Model, cause: MeasuredColumn, effect: Sample) -> Measures:
     """The model's gain in log likelihood over independence, and how its noise follows the cause."""
     noise, spread = Sample(model.noise), model.log_spreads.mean()
     yield "normal likelihood", -spread
@@ -149,7 +149,7 @@ def _adequacy(model: Model, cause: Column, effect: Sample) -> Measures:
         yield f"{name} dependence", np.log(0.5 + trusted * square + 1 - trusted / size)
 
 
-def _mechanism(model: Model, cause: Column, effect: Sample) -> Measures:
+def _mechanism(model: Model, cause: MeasuredColumn, effect: Sample) -> Measures:
     """How complex the fitted mechanism is, and how far it mirrors the density of the cause.
 
     Nature picks the two separately, so a mechanism that mirrors the density is a reversed one.
@@ -179,7 +179,7 @@ def _mechanism(model: Model, cause: Column, effect: Sample) -> Measures:
     yield "absolute error", np.log(np.abs(effect.values - model.mean).mean() + 1e-4)
 
 
-def _marginal(cause: Column) -> Measures:
+def _marginal(cause: MeasuredColumn) -> Measures:
     sample = cause.untied
     size = len(sample.values)
     shares = np.unique(cause.recorded, return_counts=True)[1] / size

@@ -1,6 +1,6 @@
 """Weighs the measures of the two directions against each other.
 
-`benchmarks/fit_direction.py` fits the weights in `odds.npz` to simulated pairs.
+`benchmarks/fitting/direction.py` fits the weights in `odds.npz` to simulated pairs.
 """
 
 from functools import cache

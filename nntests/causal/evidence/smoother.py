@@ -6,7 +6,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ...numerics.features import standardised
-from ...numerics.smoothing import deskewed
+from ...numerics.outliers import deskewed
+from ...numerics.whitening import Whitening
 
 _COSINES = 24
 _PENALTIES = np.logspace(-6, 4, 31)
@@ -15,7 +16,7 @@ _INFLATION = 1.4
 _LEAST_SPREAD = 0.05
 
 
-class Fit(NamedTuple):
+class SmoothFit(NamedTuple):
     """One target's fit. `basis` has orthonormal rows; `roots` are the weights' square roots."""
 
     basis: np.ndarray
@@ -52,20 +53,19 @@ class Smoother:
         linear = axes[:, lengths > 1e-7 * lengths[0]].T
         functions = self._cosines * roots
         functions -= functions @ linear.T @ linear
-        variances, axes = np.linalg.eigh(functions @ functions.T)
-        kept = variances > 1e-9 * len(roots)
-        self._basis = np.vstack([linear, (axes[:, kept] / np.sqrt(variances[kept])).T @ functions])
-        shrunk = variances[kept] / (variances[kept] + _PENALTIES[:, None])
+        whitening = Whitening.of(functions @ functions.T, 1e-9 * len(roots))
+        self._basis = np.vstack([linear, whitening.matrix() @ functions])
+        shrunk = whitening.variances / (whitening.variances + _PENALTIES[:, None])
         self._shrinkages = np.hstack([np.ones((len(shrunk), len(linear))), shrunk])
         self._roots = roots
 
-    def fit(self, target: np.ndarray) -> Fit:
+    def fit(self, target: np.ndarray) -> SmoothFit:
         target = target * self._roots
         explained = (1 - (1 - self._shrinkages) ** 2) @ (self._basis @ target) ** 2
         free = len(target) - _INFLATION * self._shrinkages.sum(axis=1)
         allowed = free >= min(len(target) / 3, free[-1])
         scores = np.where(allowed, (target @ target - explained) / np.maximum(free, 1) ** 2, np.inf)
-        return Fit(self._basis, self._shrinkages[scores.argmin()], self._roots)
+        return SmoothFit(self._basis, self._shrinkages[scores.argmin()], self._roots)
 
     def spreads(self, residuals: np.ndarray) -> np.ndarray:
         """The size of the residuals as a smooth function, in two steps that suit any size."""

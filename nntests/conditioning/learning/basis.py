@@ -6,8 +6,7 @@ from typing import Self
 
 import numpy as np
 
-# A function that keeps less than this share of its squared length is in the span already.
-NEGLIGIBLE = 1e-10
+from ...numerics.whitening import orthonormal
 
 
 @dataclass(frozen=True)
@@ -54,12 +53,5 @@ class Basis:
         """With the span of `functions` added, or only its `most` principal directions."""
         if not len(functions):
             return self
-        lengths = np.linalg.norm(functions, axis=1, keepdims=True)
-        new = functions / np.where(lengths > 0, lengths, 1)
-        # The second pass removes the rounding error that the first one magnified.
-        for _ in range(2):
-            new = self.residuals(new)
-            variances, axes = np.linalg.eigh(new @ new.T)
-            kept = np.flatnonzero(variances > NEGLIGIBLE)[::-1][:most]
-            new = (axes[:, kept] / np.sqrt(variances[kept])).T @ new
+        new = orthonormal(functions, self.residuals, most)
         return replace(self, vectors=np.vstack([self.vectors, new]))

@@ -7,8 +7,8 @@ import scipy
 
 from ...inputs.ties import FEW_LEVELS
 from ...inputs.variables import Variable
-from ...numerics.smoothing import deskewed
-from .axes import Axis, CategoryAxis, winsorised
+from ...numerics.outliers import deskewed, winsorised
+from .axes import CategoryAxis, CurveAxis
 from .basis import Basis
 
 MOST_ROWS = 200_000
@@ -52,24 +52,24 @@ class Covariates:
         self.linear = Basis.of_groups(groups).extended(functions)
 
     @cached_property
-    def plain_axes(self) -> list[Axis]:
+    def plain_axes(self) -> list[CurveAxis]:
         """One for each source, as it was measured."""
         first = len(self.numbers)
         return [
-            *(Axis(column, source) for source, column in enumerate(self.numbers)),
+            *(CurveAxis(column, source) for source, column in enumerate(self.numbers)),
             *(CategoryAxis(codes, source) for source, codes in enumerate(self._labels, first)),
         ]
 
     @cached_property
-    def rank_axes(self) -> list[Axis]:
+    def rank_axes(self) -> list[CurveAxis]:
         """One for each source, with numbers replaced by their ranks."""
-        ranked = [Axis.of_ranks(column, source) for source, column in enumerate(self.numbers)]
+        ranked = [CurveAxis.of_ranks(column, source) for source, column in enumerate(self.numbers)]
         return ranked + self.plain_axes[len(ranked) :]
 
     @cached_property
-    def log_axes(self) -> list[Axis]:
+    def log_axes(self) -> list[CurveAxis]:
         """A roughly logarithmic scale for each skewed column."""
-        axes = [Axis(deskewed(column), source) for source, column in enumerate(self.numbers)]
+        axes = [CurveAxis(deskewed(column), source) for source, column in enumerate(self.numbers)]
         return [a for a in axes if np.mean(a.values * self.numbers[a.source]) < 0.98]
 
     @cached_property

@@ -7,8 +7,10 @@ import pandas as pd
 
 from ...analyses.identifiers import bookkeeping
 from ...inputs.points import Points
+from ...numerics.features import standardised
 from ...numerics.past_and_steps import Splits, step_means
 from ...numerics.windows import SHORTEST
+from ...temporal.autocorrelation import autocorrelations
 
 _FEWEST_TICKS, _LONG_RUN = 10, 10
 # In median moves from row to row; and the autocorrelation that a flat segment may have.
@@ -83,8 +85,8 @@ def _noisy_switches(column: np.ndarray) -> np.ndarray:
 
 
 def _is_flat(column: np.ndarray, cuts: np.ndarray) -> bool:
-    rest = column - step_means(column, cuts)
-    return bool(rest[1:] @ rest[:-1] < _FLAT * (rest @ rest))
+    rest = standardised(column - step_means(column, cuts))
+    return bool(rest.any() and autocorrelations(rest)[1] < _FLAT)
 
 
 def _leaps(column: np.ndarray) -> np.ndarray:

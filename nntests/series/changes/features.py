@@ -13,6 +13,7 @@ from ...numerics import features as f
 from ...numerics.distances import Space
 from ...numerics.float32 import common_unit, single_precision
 from ...numerics.knn import build_tree
+from ...numerics.outliers import clipped_scores
 from ...numerics.windows import SHORTEST
 from ...statistics.multiscale.search import nearest_rows
 from .seasons import seasonal_part
@@ -28,7 +29,7 @@ _LARGEST = 5.0
 _NEGLIGIBLE = 1e-3
 
 
-class Family(NamedTuple):
+class FeatureFamily(NamedTuple):
     """Features, as (feature, row), whose z² are taken together.
 
     Attributes
@@ -51,7 +52,7 @@ class Family(NamedTuple):
 class Description(NamedTuple):
     """`neighbours` is (row, rank), or None if the rows take only a few values."""
 
-    families: list[Family]
+    families: list[FeatureFamily]
     neighbours: np.ndarray | None
 
 
@@ -66,20 +67,21 @@ def describe(
     cells = row_codes(points.values)
     if cells.max() >= (f.MOST_LEVELS if points.dimension == points.categorical.sum() == 1 else 9):
         neighbours, radii = _neighbours(points, order)
-        families.append(Family("density", f.normal_scores(radii[None]), (3, 0), "curve", 2))
+        families.append(FeatureFamily("density", f.normal_scores(radii[None]), (3, 0), "curve", 2))
         cells = _regions(order)
     if cells.max() > 1 and (points.dimension > 1 or neighbours is not None):
-        families.append(Family("regions", _common_levels(cells), (5, 2), "curve", 4))
-    tamed = [
-        family._replace(features=_tamed(family.features, periods, times)) for family in families
+        families.append(FeatureFamily("regions", _common_levels(cells), (5, 2), "curve", 4))
+    ready = [
+        family._replace(features=_for_scanning(family.features, periods, times))
+        for family in families
     ]
-    return Description([family for family in tamed if len(family.features)], neighbours)
+    return Description([family for family in ready if len(family.features)], neighbours)
 
 
-def _of_columns(points: Points) -> list[Family]:
+def _of_columns(points: Points) -> list[FeatureFamily]:
     numbers = f.normal_scores(points.values.T[~points.categorical])
     labels = [_common_levels(column) for column in points.values.T[points.categorical]]
-    families = [Family("shares", np.vstack(labels), (20, 6), "linear")] if labels else []
+    families = [FeatureFamily("shares", np.vstack(labels), (20, 6), "linear")] if labels else []
     plain = scores = f.standardised(np.vstack([numbers, *labels]))
     if len(numbers):
         degree = next((d for d in (8, 4) if d * len(numbers) <= _MOST_CURVES), 2)
@@ -87,24 +89,30 @@ def _of_columns(points: Points) -> list[Family]:
         # Columns of two values have no spread apart from their level.
         spreads = f.standardised(np.abs(numbers)) * curves[1].any(axis=1, keepdims=True)
         families += [
-            Family("level", numbers, (26, 8), "linear"),
-            Family("spread", spreads, (9, 4), "spread"),
+            FeatureFamily("level", numbers, (26, 8), "linear"),
+            FeatureFamily("spread", spreads, (9, 4), "spread"),
         ]
         for highest, weights in ((4, (7, 3)), (8, (3, 1))):
             if highest <= degree:
                 shapes = curves[highest // 2 : highest].reshape(-1, len(points))
-                families.append(Family(f"shape {highest}", shapes, weights, "curve", highest // 2))
+                families.append(
+                    FeatureFamily(f"shape {highest}", shapes, weights, "curve", highest // 2)
+                )
         if len(numbers) > 1:
-            families.append(Family("shared spread", spreads.sum(axis=0)[None], (4, 0), "spread"))
+            families.append(
+                FeatureFamily("shared spread", spreads.sum(axis=0)[None], (4, 0), "spread")
+            )
         # Products of bounded scores have light tails.
         plain = np.vstack([curves[0], scores[len(numbers) :]])
     if points.dimension > 1 and scores.any():
         axes = f.principal_components(scores, min(_MOST_AXES, max(1, len(points) // 4)))
-        families.append(Family("axes", axes, (4, 2), "linear"))
-        families.append(Family("covariance", np.abs(axes), (3, 2), "curve", 2))
+        families.append(FeatureFamily("axes", axes, (4, 2), "linear"))
+        families.append(FeatureFamily("covariance", np.abs(axes), (3, 2), "curve", 2))
         if len(plain) <= _MOST_PAIRED:
             first, second = np.triu_indices(len(plain), 1)
-            families.append(Family("pairs", plain[first] * plain[second], (6, 3), "curve", 2))
+            families.append(
+                FeatureFamily("pairs", plain[first] * plain[second], (6, 3), "curve", 2)
+            )
     return families
 
 
@@ -132,9 +140,9 @@ def _regions(order: np.ndarray) -> np.ndarray:
     return np.argsort(order) // rows
 
 
-def _tamed(features: np.ndarray, periods: list[float], times: np.ndarray) -> np.ndarray:
+def _for_scanning(features: np.ndarray, periods: list[float], times: np.ndarray) -> np.ndarray:
     """Centred, with a variance of at most one, and without the constant ones."""
-    features = f.standardised(features).clip(-_LARGEST, _LARGEST)
+    features = clipped_scores(features, _LARGEST)
     if periods:
         features = features - seasonal_part(features, periods, times)
     features = features[features.std(axis=1) > _NEGLIGIBLE]

@@ -5,13 +5,14 @@ cumulative sum is the log-likelihood of each place.
 """
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit, logit, softmax
+from scipy.special import logit, softmax
 
 from ...numerics.features import standardised
+from ...numerics.logistic import logistic_fit
 from ...numerics.past_and_steps import step_means
 from ...numerics.windows import SHORTEST
-from .features import Family
+from ...temporal.autocorrelation import autocorrelations
+from .features import FeatureFamily
 
 _ROUNDS = 3
 _RIDGE = 0.5
@@ -19,7 +20,7 @@ _FURTHER_EVIDENCE = 16
 _PERSISTENT = 0.3
 
 
-def locate_change(families: list[Family], edges: dict[int, np.ndarray], guess: int) -> int:
+def locate_change(families: list[FeatureFamily], edges: dict[int, np.ndarray], guess: int) -> int:
     size = families[0].features.shape[1]
     for _ in range(_ROUNDS):
         after = np.arange(size) >= guess
@@ -33,7 +34,7 @@ def locate_change(families: list[Family], edges: dict[int, np.ndarray], guess: i
 
 
 def _discriminants(
-    families: list[Family], edges: dict[int, np.ndarray], after: np.ndarray
+    families: list[FeatureFamily], edges: dict[int, np.ndarray], after: np.ndarray
 ) -> np.ndarray:
     """For each family that tells the two sides apart, how much each row is like the later one.
 
@@ -65,9 +66,9 @@ def _discriminants(
 
 def _log_likelihood(scores: np.ndarray, after: np.ndarray) -> np.ndarray:
     """For a change before each row, and after the last."""
-    ratios = _logistic_ratios(scores, after)
+    ratios = logistic_fit(scores, after, _RIDGE).log_odds - logit(after.mean())
     residuals = ratios - step_means(ratios, np.array([np.argmax(after)]))
-    memory = residuals[1:] @ residuals[:-1] / (residuals @ residuals + 1e-12)
+    memory = autocorrelations(standardised(residuals))[1]
     if memory < _PERSISTENT:
         return np.append(0, -ratios.cumsum())
     return _autoregressive(ratios, after, memory, residuals.var())
@@ -83,17 +84,3 @@ def _autoregressive(
     gains = drift * (innovations - drift / 2)
     likelihood = jump * (innovations - jump / 2) - gains.cumsum()
     return np.append(likelihood, -np.inf) / (variance * (1 - memory**2) + 1e-12)
-
-
-def _logistic_ratios(scores: np.ndarray, after: np.ndarray) -> np.ndarray:
-    """The log odds of a ridge logistic regression, less those of the two sides' sizes."""
-    design = np.vstack([np.ones(len(after)), scores])
-    prior, ridge = logit(after.mean()), np.array([1e-6] + [_RIDGE] * len(scores))
-
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        odds = prior + weights @ design
-        value = np.logaddexp(0, odds).sum() - odds @ after + ridge @ weights**2 / 2
-        return value, design @ (expit(odds) - after) + ridge * weights
-
-    start = np.zeros(len(design))
-    return minimize(loss, start, jac=True, method="L-BFGS-B", tol=1e-6).x @ design

@@ -10,7 +10,7 @@ from scipy.special import logsumexp
 from ...numerics.past_and_steps import step_means
 from ...numerics.windows import SHORTEST, Windows
 from ...parallel.threads import run_tasks, spans
-from .features import Family
+from .features import FeatureFamily
 from .noise import Noise
 
 _RESAMPLES = 199
@@ -25,7 +25,7 @@ _TAIL = 30
 _CHANCE_SQUARE = 9
 
 
-class Component(NamedTuple):
+class _ScanComponent(NamedTuple):
     """One way to look at one group of windows. `ends` finds those of the best window."""
 
     shape: str
@@ -40,8 +40,8 @@ class Scan(NamedTuple):
     cuts: list[int]
 
 
-class _Part(NamedTuple):
-    components: list[Component]
+class _Scanner(NamedTuple):
+    components: list[_ScanComponent]
     maxima: Callable[[np.ndarray, bool], np.ndarray]
 
 
@@ -82,7 +82,7 @@ def scan(
     return Scan(_pvalue(logsumexp(scores, axis=1)), _cuts(best, size))
 
 
-def _cuts(best: Component, size: int) -> list[int]:
+def _cuts(best: _ScanComponent, size: int) -> list[int]:
     first, middle, last = best.ends().tolist()
     # Of a burst's ends, the one that leaves it on the shorter side is the better single split.
     ends = [first, last] if first + last > size else [last, first]
@@ -138,7 +138,7 @@ def _shares(windows: Windows) -> list[tuple[str, float]]:
     return [(shape, _SHAPE_WEIGHTS[shape] / shapes.count(shape)) for shape in shapes]
 
 
-def _of_family(family: Family, windows: Windows, long_steps: np.ndarray) -> _Part:
+def _of_family(family: FeatureFamily, windows: Windows, long_steps: np.ndarray) -> _Scanner:
     features = family.features
     plain = windows.scanner(features)
     null = windows.scanner(_without_steps(features, long_steps)) if len(long_steps) else plain
@@ -149,23 +149,23 @@ def _of_family(family: Family, windows: Windows, long_steps: np.ndarray) -> _Par
         return np.sqrt(squares).reshape(len(orders), -1)
 
     components = [
-        Component(shape, weight * share, partial(windows.best, features, group, bool(single)))
+        _ScanComponent(shape, weight * share, partial(windows.best, features, group, bool(single)))
         for single, weight in enumerate(weights)
         for group, (shape, share) in enumerate(_shares(windows))
     ]
-    return _Part(components, maxima)
+    return _Scanner(components, maxima)
 
 
-def _of_edges(edges: np.ndarray, weight: float, size: int, windows: Windows) -> _Part:
+def _of_edges(edges: np.ndarray, weight: float, size: int, windows: Windows) -> _Scanner:
     def maxima(orders: np.ndarray, _: bool) -> np.ndarray:
         # Like the root of z², this has a tail no heavier than an exponential one.
         return np.sqrt(np.maximum(windows.edge_maxima(edges, orders) + 2, 0))
 
     components = [
-        Component(shape, weight * share, partial(windows.best_for_edges, edges, size, group))
+        _ScanComponent(shape, weight * share, partial(windows.best_for_edges, edges, size, group))
         for group, (shape, share) in enumerate(_shares(windows))
     ]
-    return _Part(components, maxima)
+    return _Scanner(components, maxima)
 
 
 def _gumbel_scores(maxima: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ from ...numerics.windows import SHORTEST
 from ...parallel.threads import run_tasks
 from .adjustment import adjust
 from .columns import plain_steps, regular_steps
-from .features import Description, Family, describe
+from .features import Description, FeatureFamily, describe
 from .location import locate_change
 from .noise import Dependence, separate
 from .scan import edges_of, scan
@@ -46,7 +46,7 @@ class Verdict(NamedTuple):
     several: tuple[int, ...] = ()
 
 
-class Search:
+class Segmentation:
     """The search of one series, which remembers its verdicts.
 
     Attributes
@@ -143,7 +143,7 @@ class Search:
         if not families:
             return Verdict(1.0)
         if self.dependence.memory > (stop - start) * _LONG_MEMORY:
-            known = ()  # Any cut would explain some of so long a memory, so it must earn its place.
+            known = ()  # Any cut would explain some of so long a memory, so it must be tested.
         inner = np.union1d(self._plain, known).astype(int) - start
         inner = inner[(inner >= SHORTEST) & (inner <= stop - start - SHORTEST)]
         noise = separate(families, self.dependence, inner)
@@ -159,10 +159,10 @@ class Search:
         several = noise.cuts.tolist() if len(noise.cuts) > 1 else cuts if len(cuts) > 1 else []
         return Verdict(pvalue, start + change, tuple(start + cut for cut in several))
 
-    def _measurements(self, start: int, stop: int) -> list[Family]:
+    def _measurements(self, start: int, stop: int) -> list[FeatureFamily]:
         """Ranks do not show how far apart two segments are, which helps to place a large step."""
         values = standardised(self._points.values[start:stop, ~self._points.categorical].T)
-        return [Family("values", values, (26, 8), "linear")] if len(values) else []
+        return [FeatureFamily("values", values, (26, 8), "linear")] if len(values) else []
 
     def _described(self, start: int, stop: int) -> Description:
         if stop - start < 2 * SHORTEST:
@@ -181,3 +181,6 @@ def _apart(cuts: list[int]) -> list[int]:
         if kept.isdisjoint(range(cut - SHORTEST + 1, cut + SHORTEST)):
             kept.add(cut)
     return sorted(kept)
+
+
+Search = Segmentation  # Until table.py has moved

@@ -8,7 +8,9 @@ import numpy as np
 from ...inputs.points import Points
 from ...inputs.time import Clock
 from ...numerics.features import normal_scores, numeric_columns, standardised
+from ...numerics.outliers import clipped_residuals
 from ...numerics.past_and_steps import Splits, step_means
+from ...numerics.whitening import gram_schmidt
 from ...temporal.seasons import strongest_season
 
 _FEWEST_ROWS, _FEWEST_CYCLES = 24, 3
@@ -16,7 +18,7 @@ _MOST_SEASONS, _MOST_COLUMNS, _HARMONICS = 4, 32, 12
 # Up to this period any pattern that repeats is a season. Past it, a pattern of steps is changes.
 _ALWAYS_A_SEASON = 32
 _PHASES = 64
-_CUT_PRICE, _WAVE_PRICE = 8.0, 7.0
+_CUT_PENALTY, _WAVE_PENALTY = 8.0, 7.0
 
 
 def find_periods(points: Points, clock: Clock) -> list[float]:
@@ -56,7 +58,7 @@ def _rival_steps(line: np.ndarray, period: float, times: np.ndarray) -> np.ndarr
     size, line, waves = len(line), line - line.mean(), _waves(times, period, 2)
     # The season is allowed a few changes of its own.
     rest = line - (waves @ line) @ waves
-    own = Splits(rest, 2 * _CUT_PRICE * rest.var()).first(int(size / period / 2))
+    own = Splits(rest, 2 * _CUT_PENALTY * rest.var()).first(int(size / period / 2))
     steady = line - step_means(rest, own)
     smooth = np.sum((waves @ steady) ** 2)
 
@@ -66,7 +68,7 @@ def _rival_steps(line: np.ndarray, period: float, times: np.ndarray) -> np.ndarr
     levels = np.subtract.outer(sums, sums) ** 2 / np.maximum(inside * (1 - inside / size), 1)
     cuts = Splits(line, 1e-3).first(int(2 * size / period) + 1 + len(own))
     error = np.sum((line - step_means(line, cuts)) ** 2)
-    error *= 1 + _CUT_PRICE * (len(cuts) - len(own)) / size
+    error *= 1 + _CUT_PENALTY * (len(cuts) - len(own)) / size
     return cuts if levels.max() > smooth or error < steady @ steady - smooth else None
 
 
@@ -80,8 +82,7 @@ def _waves(times: np.ndarray, period: float, harmonics: int, drift: bool = False
     waves = np.stack([turns.real, turns.imag], axis=1).reshape(-1, size)
     waves -= waves.mean(axis=1, keepdims=True)
     # The ridge turns the sine of a period of two rows, which is all zeros, into zeros.
-    gram = waves @ waves.T + 1e-8 * size * np.eye(len(waves))
-    return np.linalg.inv(np.linalg.cholesky(gram)) @ waves
+    return gram_schmidt(waves, np.full(len(waves), 1e-8 * size))
 
 
 def seasonal_part(series: np.ndarray, periods: list[float], times: np.ndarray) -> np.ndarray:
@@ -94,7 +95,9 @@ def seasonal_part(series: np.ndarray, periods: list[float], times: np.ndarray) -
             heights = (series - part) @ waves.T
             energies = heights[:, ::2] ** 2 + heights[:, 1::2] ** 2
             noise = (series - part).var(axis=1) - energies.sum(axis=1) / size
-            part += (heights * (energies > _WAVE_PRICE * noise[:, None]).repeat(2, axis=1)) @ waves
+            part += (
+                heights * (energies > _WAVE_PENALTY * noise[:, None]).repeat(2, axis=1)
+            ) @ waves
     return part
 
 
@@ -107,7 +110,6 @@ def robust_season(column: np.ndarray, periods: list[float], times: np.ndarray) -
         if season.any():
             cuts = Splits(tame, tame.var() * 4).first(int(len(column) / max(periods)))
             rest, tame = (part - step_means(tame, cuts) for part in (rest, tame))
-        reach = 3 * np.quantile(np.abs(rest - tame.mean()), 0.8)
-        cleaned = season + (rest - tame.mean()).clip(-reach, reach)
+        cleaned = season + clipped_residuals(rest - tame.mean(), 3, 0.8)
         season = seasonal_part(cleaned[None], periods, times)[0]
     return season

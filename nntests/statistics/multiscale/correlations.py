@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .functions import Functions
-from .pair import Direction, Evaluator, Family, Partners, RankedPair
+from .functions import RowFunctions
+from .pair import Evaluator, Family, PairDirection, Partners, RankedPair
 from .terms import Terms
 
 Summary = Callable[[np.ndarray], np.ndarray | None]
@@ -28,17 +28,17 @@ class Features(NamedTuple):
     z-scores into the component's values, or gives None where the component does not apply.
     """
 
-    functions: Callable[[Direction], np.ndarray | Functions | None]
+    functions: Callable[[PairDirection], np.ndarray | RowFunctions | None]
     summaries: dict[str, Summary]
 
 
 def in_one_pass(
     *families: Features,
-    responses: Callable[[Direction], np.ndarray | None] = attrgetter("responses"),
+    responses: Callable[[PairDirection], np.ndarray | None] = attrgetter("responses"),
 ) -> Family:
     """One family that reads each permutation once for all of these."""
 
-    def evaluator(pair: RankedPair, direction: Direction) -> Evaluator | None:
+    def evaluator(pair: RankedPair, direction: PairDirection) -> Evaluator | None:
         weighted = [f for f in families if any(map(pair.weight, f.summaries))]
         if not weighted or (moving := responses(direction)) is None:
             return None
@@ -46,7 +46,7 @@ def in_one_pass(
         if not found:
             return None
         squares = pair.projections.request(direction.inverse, moving, *(v for _, v in found))
-        shapes = [v.shape if isinstance(v, Functions) else v.shape[:-1] for _, v in found]
+        shapes = [v.shape if isinstance(v, RowFunctions) else v.shape[:-1] for _, v in found]
         ways = len(pair.directions)
         parts = [
             (shapes[place], name + direction.suffix, weight / ways, summary, place)
@@ -71,8 +71,8 @@ def _terms(
 
 def between(
     pair: RankedPair,
-    fixed: np.ndarray | Functions,
-    moving: np.ndarray | Functions,
+    fixed: np.ndarray | RowFunctions,
+    moving: np.ndarray | RowFunctions,
     name: str,
     weight: float,
     summary: Callable[[np.ndarray], np.ndarray] = lambda squares: average(average(squares)),

@@ -5,7 +5,7 @@ import numpy as np
 from ...numerics.indicators import Indicators
 
 
-class Functions:
+class RowFunctions:
     """Standardised functions of the rows: (..., column, row) `values`, then any `indicators`.
 
     An indicator is a further column. It fills the first place of any leading axes, such as the
@@ -27,11 +27,11 @@ class Functions:
     def __len__(self) -> int:
         return self.shape[0]
 
-    def up_to(self, degree: int) -> "Functions":
-        return Functions(self.values[:degree], self.indicators)
+    def up_to(self, degree: int) -> "RowFunctions":
+        return RowFunctions(self.values[:degree], self.indicators)
 
-    def combined(self, loadings: np.ndarray) -> "Functions":
-        return Functions(self.values, self.indicators, loadings)
+    def combined(self, loadings: np.ndarray) -> "RowFunctions":
+        return RowFunctions(self.values, self.indicators, loadings)
 
     def written_out(self) -> np.ndarray:
         """(function, row)."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...inputs.points import Points
 from ...parallel.threads import meanwhile
-from .functions import Functions
+from .functions import RowFunctions
 from .intervals import Intervals
 from .projections import Partners, SharedProjections
 from .ranked import HIGHEST_DEGREE, RankedVariable, RowOrder
@@ -28,14 +28,14 @@ _CORRELATED = 0.7
 Evaluator = Callable[[Partners], Terms]
 
 
-class Direction(NamedTuple):
+class PairDirection(NamedTuple):
     """One variable stays `fixed`, and the other moves. `inverse` says that y is the fixed one.
 
     Attributes
     ----------
     suffix : str
         Ends the name of a component that is about the fixed variable.
-    curves : Functions
+    curves : RowFunctions
         The fixed variable's rank polynomials, as (degree, column, row).
     neighbourhoods : Neighbourhoods, Intervals or None
         The fixed variable's, unless it has only a few distinct rows.
@@ -47,7 +47,7 @@ class Direction(NamedTuple):
     moving: RankedVariable
     inverse: bool
     suffix: str
-    curves: Functions
+    curves: RowFunctions
     neighbourhoods: Neighbourhoods | Intervals | None
     responses: np.ndarray
 
@@ -57,9 +57,9 @@ class RankedPair:
 
     Attributes
     ----------
-    directions : list of Direction
+    directions : list of PairDirection
         Those in which the fixed variable has more to show than one column's trend.
-    by_columns : list of Direction
+    by_columns : list of PairDirection
         Both directions, first the one in which to compare column with column.
     setting : tuple
         Which of the `SETTINGS` gives the weights.
@@ -84,7 +84,7 @@ class RankedPair:
         neighbourhoods = [order.neighbourhoods() for order in orders]
         (self.x, self.y), curves = ranking()
         both = [
-            Direction(
+            PairDirection(
                 fixed,
                 moving,
                 bool(place),
@@ -112,7 +112,7 @@ class RankedPair:
         self.projections = SharedProjections()
 
     def squares_by_columns(
-        self, fixed: np.ndarray | Functions, moving: np.ndarray | Functions
+        self, fixed: np.ndarray | RowFunctions, moving: np.ndarray | RowFunctions
     ) -> Callable[[Partners], list[np.ndarray]]:
         """Request the correlations of functions of the variables, in the order of `by_columns`."""
         direction = self.by_columns[0]
@@ -135,7 +135,7 @@ def _correlated(variable: RankedVariable) -> bool:
 
 def _ranked(
     orders: tuple[RowOrder, RowOrder], strata: np.ndarray | None
-) -> tuple[list[RankedVariable], list[Functions]]:
+) -> tuple[list[RankedVariable], list[RowFunctions]]:
     """Both variables, and their rank polynomials up to the highest degree that is affordable."""
     x, y = (RankedVariable(order, strata) for order in orders)
     if min(len(x.scores), len(y.scores)) > _MOST_WIDE_COLUMNS:

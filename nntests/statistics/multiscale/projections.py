@@ -14,13 +14,13 @@ from ...numerics.float32 import aligned
 from ...numerics.indicators import Indicators
 from ...numerics.lanes import Responses
 from ...parallel.threads import serial_blas
-from .functions import Functions
+from .functions import RowFunctions
 
 # Families whose functions multiply with the columns keep to this many values in all.
 MOST_CELLS = 150_000_000
 
 # Centred (response, row) responses, and the groups of standardised (..., row) features for them.
-Request = tuple[np.ndarray, Sequence[np.ndarray | Functions]]
+Request = tuple[np.ndarray, Sequence[np.ndarray | RowFunctions]]
 
 
 class _Group(NamedTuple):
@@ -29,7 +29,7 @@ class _Group(NamedTuple):
     own: slice
     functions: int
     varying: np.ndarray | None
-    coded: Functions | None
+    coded: RowFunctions | None
 
 
 class _Part(NamedTuple):
@@ -52,7 +52,7 @@ class Projections:
             described, by_level, end = [], None, 0
             for group in groups:
                 values, functions, varying = _written(group)
-                coded = group if isinstance(group, Functions) and group.indicators else None
+                coded = group if isinstance(group, RowFunctions) and group.indicators else None
                 if coded and coded.indicators and not by_level:
                     by_level = partial(_by_level, coded.indicators, Responses(responses))
                 described.append(_Group(slice(end, end + len(values)), functions, varying, coded))
@@ -92,9 +92,9 @@ class Projections:
         return found
 
 
-def _written(group: np.ndarray | Functions) -> tuple[np.ndarray, int, np.ndarray | None]:
+def _written(group: np.ndarray | RowFunctions) -> tuple[np.ndarray, int, np.ndarray | None]:
     """The (function, row) values that vary, the number of all, and which those are if not all."""
-    values = group.values if isinstance(group, Functions) else group
+    values = group.values if isinstance(group, RowFunctions) else group
     values = values.reshape(-1, values.shape[-1])
     # A column with few values has curves that are all zero, and those need no work.
     if np.count_nonzero(values[:, 0]) == len(values):
@@ -126,10 +126,10 @@ class SharedProjections:
     """Collects the families' requests, so that equal responses are permuted only once."""
 
     def __init__(self) -> None:
-        self._requests: dict[bool, list[tuple[np.ndarray, list[np.ndarray | Functions]]]] = {}
+        self._requests: dict[bool, list[tuple[np.ndarray, list[np.ndarray | RowFunctions]]]] = {}
 
     def request(
-        self, inverse: bool, responses: np.ndarray, *groups: np.ndarray | Functions
+        self, inverse: bool, responses: np.ndarray, *groups: np.ndarray | RowFunctions
     ) -> Callable[[Partners], list[np.ndarray]]:
         """The function that later gives these groups' `Projections.squares`."""
         requests = self._requests.setdefault(inverse, [])

@@ -11,7 +11,7 @@ from ...numerics.distances import Space
 from ...numerics.float32 import common_unit, single_precision
 from ...numerics.indicators import Indicators
 from ...parallel.threads import serial_blas
-from .functions import Functions
+from .functions import RowFunctions
 from .intervals import Intervals
 from .search import MOST_EXACT_ROWS, Neighbourhoods, tree_order
 
@@ -54,8 +54,8 @@ class RankedVariable:
     `spread` says how far each row is from the centre, and `total` sums its numeric scores. Arrays
     of functions list the rows in `order`; `as_responses` undoes that.
 
-    A few indicators of categories are columns like the others. Many stay codes, in the `Functions`
-    that hold them. There is then no `light_tailed`, and `axes` has only the leading ones.
+    A few indicators of categories are columns like the others. Many stay codes, inside
+    `RowFunctions`. There is then no `light_tailed`, and `axes` has only the leading ones.
     """
 
     def __init__(self, rows: RowOrder, strata: np.ndarray | None) -> None:
@@ -67,7 +67,7 @@ class RankedVariable:
         columns, indicators = _columns(points)
         self.raw_scores = features.normal_scores(columns)
         scores = features.standardised(self.raw_scores)
-        self.scores = Functions(scores, indicators)
+        self.scores = RowFunctions(scores, indicators)
         self._all_axes, self._variances = _principal_axes(self.scores)
         self.axes = self._leading_axes(_MOST_WRITTEN_AXES if indicators else _MOST_AXES)
         leading = self.axes[:_MOST_SCORES]
@@ -98,24 +98,24 @@ class RankedVariable:
         with serial_blas:
             return self._all_axes.combined(self._all_axes.loadings[:count]).written_out()
 
-    def standardised_axes(self, count: int) -> Functions:
+    def standardised_axes(self, count: int) -> RowFunctions:
         loadings = self._all_axes.loadings
         if loadings is None:
-            return Functions(features.standardised(self.axes[:count]))
+            return RowFunctions(features.standardised(self.axes[:count]))
         return self._all_axes.combined((loadings / np.sqrt(self._variances)[:, None])[:count])
 
     def keep_axes(self, count: int) -> None:
         """Replace the columns by their leading principal components."""
         axes = self._leading_axes(count) / np.sqrt(self._variances[:count].mean())
-        self.scores, self.raw_scores = Functions(axes), features.normal_scores(axes)
+        self.scores, self.raw_scores = RowFunctions(axes), features.normal_scores(axes)
 
-    def curves(self, degree: int) -> Functions:
+    def curves(self, degree: int) -> RowFunctions:
         values = features.rank_polynomials(self.raw_scores, min(degree, self.degree))
-        return Functions(values, self.scores.indicators)
+        return RowFunctions(values, self.scores.indicators)
 
-    def as_responses(self, functions: np.ndarray | Functions) -> np.ndarray:
+    def as_responses(self, functions: np.ndarray | RowFunctions) -> np.ndarray:
         """Centred within any strata, so that what permuting cannot change adds nothing."""
-        functions = functions.written_out() if isinstance(functions, Functions) else functions
+        functions = functions.written_out() if isinstance(functions, RowFunctions) else functions
         responses = functions.astype(np.float32).take(self.places, axis=1)
         if self._strata is not None:
             for response in responses:
@@ -134,7 +134,7 @@ def _columns(points: Points) -> tuple[np.ndarray, Indicators | None]:
     return features.with_indicators(numbers, codes, levels), None
 
 
-def _principal_axes(scores: Functions) -> tuple[Functions, np.ndarray]:
+def _principal_axes(scores: RowFunctions) -> tuple[RowFunctions, np.ndarray]:
     """The principal components, and their variances."""
     if len(scores) == 1:
         return scores, np.ones(1)
@@ -144,7 +144,7 @@ def _principal_axes(scores: Functions) -> tuple[Functions, np.ndarray]:
             variances, loadings = features.leading_axes(covariances, _MOST_AXES)
             return scores.combined(loadings), variances
         axes = features.principal_components(scores.values, _MOST_AXES)
-    return Functions(axes), np.einsum("ai,ai->a", axes, axes) / axes.shape[1]
+    return RowFunctions(axes), np.einsum("ai,ai->a", axes, axes) / axes.shape[1]
 
 
 def _ties_between_levels_shuffled(points: Points, shuffle: np.ndarray) -> Points:

@@ -69,7 +69,7 @@ class Multiscale:
         check_alternative(self.alternative)
 
     def __repr__(self) -> str:
-        return "auto" + f", {self.alternative}" * abs(self.sign)
+        return f"auto, {self.alternative}" if self.sign else "auto"
 
     @property
     def sign(self) -> int:
@@ -111,7 +111,7 @@ def check_rows(rows: int) -> None:
 
 def _on_rows(data: Samples | Pair) -> Prepared:
     if isinstance(data, Pair):
-        x, y, suffixes = data.x, data.y, (" in x", " in y")
+        x, y, suffixes = data.x, data.y, (f" in {data.names[0]}", f" in {data.names[1]}")
     else:
         # A permutation assigns rows to fixed labels, so the rows are the moving variable.
         # Two labels are their own indicator.

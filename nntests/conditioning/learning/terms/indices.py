@@ -6,49 +6,44 @@ import numpy as np
 import scipy
 
 from ....numerics.features import standardised
-from ..axes import Axis
-from ..basis import Basis
-from .search import DEGREE, Search, Term, search_cost
+from ....numerics.whitening import whitened
+from ..axes import CurveAxis
+from .state import DEGREE, FitState, Term, search_cost
 
 _MOST_TURNS = 8
 _MOST_PARTS = 8
 _MOST_CENTRES, _MOST_LOCAL_ROWS = 150, 2000
 
 
-def indices(search: Search) -> Iterator[Term]:
+def indices(state: FitState) -> Iterator[Term]:
     """Curves in a weighted sum of columns. One start is the fit so far, which gives a link."""
-    z, fitted = search.covariates, search.target - search.residuals
-    numbers = z.numbers[search.shortlist[search.shortlist < len(z.numbers)]]
+    z, fitted = state.covariates, state.target - state.residuals
+    numbers = z.numbers[state.shortlist[state.shortlist < len(z.numbers)]]
     if fitted @ fitted > 1e-9:
-        parts = (part.values for part in search.parts[-_MOST_PARTS:])
-        pieces = _whitened(np.vstack([fitted, numbers, *parts]))
-        yield from _pursued(search, pieces, pieces @ fitted, 0)
+        parts = (part.values for part in state.parts[-_MOST_PARTS:])
+        pieces = whitened(np.vstack([fitted, numbers, *parts]))
+        yield from _pursued(state, pieces, pieces @ fitted, 0)
     if len(numbers) > 1:
-        columns = _whitened(numbers)
+        columns = whitened(numbers)
         # The principal Hessian direction (Li, 1992) finds a bend that has no slope.
-        bends, axes = np.linalg.eigh(columns * search.scores @ columns.T)
-        yield from _pursued(search, columns, axes[:, np.abs(bends).argmax()], 2 * len(columns))
-        if len(search.parts) in (1, 3):
-            bent = z.linear.residuals(search.target) if len(search.parts) == 1 else search.residuals
-            yield from _pursued(search, columns, _steepest(columns, bent), 2 * len(columns))
-
-
-def _whitened(functions: np.ndarray) -> np.ndarray:
-    size = functions.shape[1]
-    return Basis.constant(size).extended(functions).vectors * np.sqrt(size)
+        bends, axes = np.linalg.eigh(columns * state.scores @ columns.T)
+        yield from _pursued(state, columns, axes[:, np.abs(bends).argmax()], 2 * len(columns))
+        if len(state.parts) in (1, 3):
+            bent = z.linear.residuals(state.target) if len(state.parts) == 1 else state.residuals
+            yield from _pursued(state, columns, _steepest(columns, bent), 2 * len(columns))
 
 
 def _pursued(
-    search: Search, columns: np.ndarray, direction: np.ndarray, cost: float
+    state: FitState, columns: np.ndarray, direction: np.ndarray, cost: float
 ) -> Iterator[Term]:
     """Turn a direction by Gauss-Newton steps, for as long as its curve fits better."""
-    size, best, most, turns = len(search.scores), None, -np.inf, -1
+    size, best, most, turns = len(state.scores), None, -np.inf, -1
     for _ in range(_MOST_TURNS):
         index = standardised(direction @ columns)
-        axis = Axis.of_fit(index)
-        curves = search.basis.residuals(axis.curves(DEGREE))
-        weights = _least_squares(curves, search.scores)
-        gain = weights @ curves @ search.scores * size
+        axis = CurveAxis.of_fit(index)
+        curves = state.basis.residuals(axis.curves(DEGREE))
+        weights = _least_squares(curves, state.scores)
+        gain = weights @ curves @ state.scores * size
         if gain < most + 3:
             break
         best, most, turns = axis, gain, turns + 1
@@ -58,11 +53,12 @@ def _pursued(
         heights = np.interp(grid, index[order], (weights @ axis.curves(DEGREE))[order])
         slopes = np.interp(index, grid, np.gradient(heights, grid))
         direction = columns @ index / size
-        across = search.basis.residuals(slopes * (columns - np.outer(direction, index)))
-        direction += _least_squares(np.vstack([across, curves]), search.scores)[: len(columns)]
+        across = state.basis.residuals(slopes * (columns - np.outer(direction, index)))
+        direction += _least_squares(np.vstack([across, curves]), state.scores)[: len(columns)]
     if best is not None and most > 5:
-        cost = max(cost, 2 * (len(columns) - 1) * (turns > 0))
-        yield Term(best.curves(DEGREE * (1 + (most > 50))), search_cost(3) + cost)
+        if turns > 0:
+            cost = max(cost, 2 * (len(columns) - 1))
+        yield Term(best.curves(2 * DEGREE if most > 50 else DEGREE), search_cost(3) + cost)
 
 
 def _least_squares(functions: np.ndarray, target: np.ndarray) -> np.ndarray:

@@ -6,16 +6,16 @@ import numpy as np
 import scipy
 
 from ....temporal.seasons import strongest_wave
-from .search import Search, Term, search_cost
+from .state import FitState, Term, search_cost
 
 _HARMONICS, _FEWEST_ROWS = 12, 4
 # Values are put on a grid with so many steps for each row, and a wave takes at least four.
 _STEPS_PER_ROW, _FASTEST = 3, 0.25
 
 
-def seasons(search: Search) -> Iterator[Term]:
+def seasons(state: FitState) -> Iterator[Term]:
     """The strongest period in any column, with its harmonics."""
-    numbers, scores = search.covariates.numbers, search.scores
+    numbers, scores = state.covariates.numbers, state.scores
     if not len(numbers) or len(scores) < _FEWEST_ROWS:
         return
     bins = scipy.fft.next_fast_len(_STEPS_PER_ROW * len(scores), real=True) - 1

@@ -5,52 +5,53 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ....kernels.thresholds import best_threshold
-from .search import Cut, Search, Term, search_cost
+from .state import Cut, FitState, Term, search_cost
 
 _MOST_CUTS = 4
 _BOXES_TO_CORRECT = 4
 
 
-def boxes(search: Search) -> Iterator[Term]:
+def boxes(state: FitState) -> Iterator[Term]:
     """The best box, with each cut placed exactly, and corrections to earlier boxes."""
-    finder = _BoxFinder(search)
+    finder = _BoxFinder(state)
     yield from finder.grown([])
-    if search.parts:
+    if state.parts:
         # Two columns can act together though neither does alone.
-        column = int(np.searchsorted(finder.sources, search.shortlist[0]))
+        column = int(np.searchsorted(finder.sources, state.shortlist[0]))
         yield from finder.grown([(column, np.median(finder.columns[column]), 1)])
-    for box in [part.term.box for part in search.parts if part.term.box][-_BOXES_TO_CORRECT:]:
+    for box in [part.term.box for part in state.parts if part.term.box][-_BOXES_TO_CORRECT:]:
         yield from finder.corrected(box)
 
 
 class _BoxFinder:
-    def __init__(self, search: Search) -> None:
-        self.columns, self._orders, self.sources = search.covariates.splits
-        self._search, self._size = search, len(search.scores)
-        self._choices = np.flatnonzero(np.isin(self.sources, search.shortlist))
-        self._basis = np.ascontiguousarray(search.basis.vectors.T)
+    def __init__(self, state: FitState) -> None:
+        self.columns, self._orders, self.sources = state.covariates.splits
+        self._state, self._size = state, len(state.scores)
+        self._choices = np.flatnonzero(np.isin(self.sources, state.shortlist))
+        self._basis = np.ascontiguousarray(state.basis.vectors.T)
         self._cut_cost = search_cost(len(self._choices) * np.log(self._size))
 
     def grown(self, box: list[Cut]) -> Iterator[Term]:
         """Add cuts while they pay, and move the earlier ones after each."""
-        best, most, price = box, -np.inf, 0.0
+        best, most, best_cost = box, -np.inf, 0.0
         while len(box) < _MOST_CUTS:
             cost = 3 + (self._cut_cost - 3) * (len(box) + 1)
             gain, cut = self._best_cut(box, self._choices, cost)
             box = [*box, cut]
-            for _ in range(len(box) * (len(box) > 1 and gain > -self._cut_cost)):
+            worth_moving = len(box) > 1 and gain > -self._cut_cost
+            for _ in range(len(box) if worth_moving else 0):
                 gain, cut = self._best_cut(box[1:], np.array([box[0][0]]), cost)
                 box = [*box[1:], cut]
             if gain <= most:
                 break
-            best, most, price = box, gain, cost
+            best, most, best_cost = box, gain, cost
         if most > -self._cut_cost:
-            axes = self._search.covariates.plain_axes
+            axes = self._state.covariates.plain_axes
             # Slopes inside the box make a hinge of a step.
-            lines = [axes[source].curves(1)[0] for source in self._search.shortlist]
+            lines = [axes[source].curves(1)[0] for source in self._state.shortlist]
             functions = self._inside(best) * np.array([np.ones(self._size), *lines])
             used = sorted({self.sources[column] for column, *_ in best})
-            yield Term(functions, price, used, tuple(best))
+            yield Term(functions, best_cost, used, tuple(best))
 
     def corrected(self, box: tuple[Cut, ...]) -> Iterator[Term]:
         """A cut that was made while other terms were missing may be a few rows out."""
@@ -67,7 +68,7 @@ class _BoxFinder:
         return inside
 
     def _best_cut(self, box: Sequence[Cut], among: np.ndarray, cost: float) -> tuple[float, Cut]:
-        inside, scores = self._inside(box), self._search.scores
+        inside, scores = self._inside(box), self._state.scores
         gain, column, threshold, side = best_threshold(
             self.columns, self._orders, among, inside, scores, self._basis, cost
         )

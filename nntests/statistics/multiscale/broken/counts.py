@@ -99,7 +99,7 @@ def _ready(
     if not len(sizes := sets.sizes):
         return None
     means = (chances.sum(axis=1) / chances.shape[1]).tolist()
-    evidence = -math.log(min(*means, 1 - max(means))) * bool(check.one)
+    evidence = -math.log(min(*means, 1 - max(means))) if check.one else 0
     alone = np.minimum(sizes, rows - sizes) * evidence >= check.enough
     kept = sizes < rows if check.every else alone
     if not kept.any():
@@ -119,10 +119,10 @@ def _ready(
         precision = 1 / np.maximum(2 + (1 - 6 * shares * others) / spread, 1)
         usual[:] = precision / np.sqrt([np.bincount(columns, part)[columns] for part in precision])
         weight[:] = usual * finite / spread
-    price = np.log(np.maximum(np.bincount(columns, alone)[columns], 1))
+    penalty = np.log(np.maximum(np.bincount(columns, alone)[columns], 1))
     scale[:], slope[:] = finite * alone, finite * np.log(others / shares)
-    constant[:] = -finite * sizes * np.log(sizes * others) - price
+    constant[:] = -finite * sizes * np.log(sizes * others) - penalty
     spans = np.ones((len(sizes), 3), dtype=np.int64)
     spans[:, 0], spans[:, 1], spans[:-1, 2] = sets.starts, sets.stops, columns[1:] != columns[:-1]
-    check = check._replace(sets=sets, one=check.one * bool(alone.any()))
+    check = check._replace(sets=sets, one=check.one if alone.any() else "")
     return check, (places[members] * WIDTH).astype(np.uint32), spans, terms

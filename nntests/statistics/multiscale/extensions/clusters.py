@@ -26,7 +26,7 @@ _ROUNDING = 1e-6
 class ClusterScores:
     """z-scores of the clusters' means of `fixed` functions against those of `moving` ones.
 
-    Functions are standardised, as (function, row). `clusters` numbers each row's cluster.
+    RowFunctions are standardised, as (function, row). `clusters` numbers each row's cluster.
     """
 
     def __init__(self, fixed: np.ndarray, moving: np.ndarray, clusters: np.ndarray) -> None:

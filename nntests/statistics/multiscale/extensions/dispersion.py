@@ -31,7 +31,9 @@ def dispersion(data: Samples | Pair, weight: float) -> list[Prepared]:
     for place in measured:
         sides = [_remoteness(variables[place]), _summary(variables[1 - place], order, most)]
         first, second = (less_means(side, strata)[None] for side in sides[:: 1 - 2 * place])
-        where = "in dispersion" + f" of {'xy'[place]}" * isinstance(data, Pair)
+        where = (
+            f"in dispersion of {data.names[place]}" if isinstance(data, Pair) else "in dispersion"
+        )
         parts.append(on_curves(first, second, where, _SHARE * weight / len(measured)))
     return parts
 

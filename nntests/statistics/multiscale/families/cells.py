@@ -8,10 +8,10 @@ import numpy as np
 
 from ....numerics.features import indicators, standardised
 from ..correlations import Features, average
-from ..pair import Direction
+from ..pair import PairDirection
 
 
-def _cell_indicators(direction: Direction) -> np.ndarray | None:
+def _cell_indicators(direction: PairDirection) -> np.ndarray | None:
     variable = direction.fixed
     # The trend and the lowest shape say all about one category, or about three numbers.
     if variable.cells is None or (variable.points.dimension == 1 and variable.degree <= 2):

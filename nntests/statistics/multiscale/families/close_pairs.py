@@ -13,7 +13,7 @@ import numpy as np
 
 from ....numerics.features import lighter_tailed
 from ....numerics.lanes import Responses
-from ..pair import Direction, Evaluator, Partners, RankedPair
+from ..pair import Evaluator, PairDirection, Partners, RankedPair
 from ..ranked import RankedVariable
 from ..search import MOST_NEAREST
 from ..terms import Terms
@@ -38,7 +38,9 @@ def _coordinates(variable: RankedVariable) -> np.ndarray:
     return variable.as_responses(scores)
 
 
-def _terms(direction: Direction, responses: Responses, weight: float, partners: Partners) -> Terms:
+def _terms(
+    direction: PairDirection, responses: Responses, weight: float, partners: Partners
+) -> Terms:
     assert direction.neighbourhoods
     size = len(direction.fixed.order)
     k = min(round(0.7 * math.sqrt(size)), MOST_NEAREST)

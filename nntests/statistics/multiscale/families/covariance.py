@@ -7,11 +7,11 @@ import numpy as np
 
 from ....numerics.features import standardised
 from ..correlations import Features, average
-from ..pair import Direction
+from ..pair import PairDirection
 from .decorrelated_trend import axes_to_use
 
 
-def _squared_axes(direction: Direction) -> np.ndarray | None:
+def _squared_axes(direction: PairDirection) -> np.ndarray | None:
     axes = direction.fixed.axes[: axes_to_use(direction)]
     return standardised(standardised(axes) ** 2) if len(axes) else None
 

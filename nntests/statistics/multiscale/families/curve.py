@@ -10,11 +10,11 @@ from functools import partial
 import numpy as np
 
 from ..correlations import Features, average, largest
-from ..functions import Functions
-from ..pair import Direction
+from ..functions import RowFunctions
+from ..pair import PairDirection
 
 
-def _polynomials(direction: Direction) -> Functions | None:
+def _polynomials(direction: PairDirection) -> RowFunctions | None:
     # Against labels, which have no curves of their own, this would be the shape again.
     if direction.moving.degree == 1:
         return None

@@ -7,10 +7,10 @@ import numpy as np
 
 from ....numerics.features import normal_scores, standardised
 from ..correlations import Features, average
-from ..pair import Direction
+from ..pair import PairDirection
 
 
-def _local_radii(direction: Direction) -> np.ndarray | None:
+def _local_radii(direction: PairDirection) -> np.ndarray | None:
     if not direction.neighbourhoods or direction.neighbourhoods.log_radii is None:
         return None
     return standardised(normal_scores(direction.neighbourhoods.log_radii[None]))

@@ -11,7 +11,7 @@ from functools import lru_cache, partial
 
 from ....numerics.lanes import Responses
 from ..intervals import Intervals
-from ..pair import Direction, Evaluator, Partners, RankedPair
+from ..pair import Evaluator, PairDirection, Partners, RankedPair
 from ..search import Neighbourhoods
 from ..terms import Terms
 from ..weights import scale_of
@@ -25,7 +25,7 @@ def neighbourhoods(pair: RankedPair) -> list[Evaluator]:
 
 
 def _evaluator(
-    pair: RankedPair, direction: Direction, balls: Neighbourhoods | Intervals
+    pair: RankedPair, direction: PairDirection, balls: Neighbourhoods | Intervals
 ) -> Evaluator:
     weights = [
         (name + direction.suffix, pair.weight(row) * share / len(pair.directions))

@@ -8,12 +8,12 @@ import numpy as np
 
 from ....numerics.features import waves
 from ..correlations import Features
-from ..pair import Direction
+from ..pair import PairDirection
 
 _MOST_COLUMNS = 3
 
 
-def _waves(direction: Direction) -> np.ndarray | None:
+def _waves(direction: PairDirection) -> np.ndarray | None:
     points = direction.fixed.points
     numeric = points.values.T[~points.categorical]
     if direction.fixed.cells is not None or not 0 < len(numeric) <= _MOST_COLUMNS:

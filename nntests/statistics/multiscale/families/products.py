@@ -9,13 +9,13 @@ import numpy as np
 
 from ....numerics.features import standardised
 from ..correlations import Features, average
-from ..pair import Direction
+from ..pair import PairDirection
 from ..projections import MOST_CELLS
 
 _MOST_PRODUCTS = 320
 
 
-def _products(direction: Direction, responses: int = 1) -> np.ndarray | None:
+def _products(direction: PairDirection, responses: int = 1) -> np.ndarray | None:
     columns = direction.fixed.light_tailed
     if columns is None:
         return None
@@ -26,7 +26,7 @@ def _products(direction: Direction, responses: int = 1) -> np.ndarray | None:
     return np.vstack([standardised(a * columns[place:]) for place, a in enumerate(columns)])
 
 
-def other_spread(direction: Direction) -> np.ndarray | None:
+def other_spread(direction: PairDirection) -> np.ndarray | None:
     moving = direction.moving
     return None if moving.spread is None else moving.as_responses(moving.spread)
 

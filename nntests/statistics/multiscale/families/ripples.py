@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from ..correlations import Features, between
-from ..pair import Direction, Evaluator, RankedPair
+from ..pair import Evaluator, PairDirection, RankedPair
 from ..projections import MOST_CELLS
 
 _LOBES = (2, 4, 8)
@@ -22,7 +22,7 @@ _REACH = 1.5
 _MOST_PRODUCTS = 256
 
 
-def _products(direction: Direction) -> np.ndarray | None:
+def _products(direction: PairDirection) -> np.ndarray | None:
     variable = direction.fixed
     columns, size = variable.numbers, len(variable.points)
     most = min(size, _MOST_PRODUCTS / len(direction.responses), MOST_CELLS / size)

@@ -4,7 +4,7 @@ It is taken up to degree 2, 4 and 8, and sees changes of scale, skew and tails, 
 "One column" is the largest such mean for one pair of columns.
 """
 
-from ..functions import Functions
+from ..functions import RowFunctions
 from ..pair import Evaluator, Partners, RankedPair
 from ..terms import Terms, over_column_pairs
 
@@ -13,7 +13,7 @@ _DEGREES = (2, 4, 8)
 _MOST_PRODUCTS = 1024
 
 
-def _products(first: Functions, second: Functions, degree: int) -> int:
+def _products(first: RowFunctions, second: RowFunctions, degree: int) -> int:
     return min(len(first), degree) * first.shape[1] * min(len(second), degree) * second.shape[1]
 
 

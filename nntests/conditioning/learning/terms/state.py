@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ....numerics.features import standardised
-from ..axes import Axis
+from ..axes import CurveAxis
 from ..basis import Basis
 from ..covariates import Covariates
 
@@ -33,7 +33,7 @@ class Term(NamedTuple):
     correction: bool = False
 
 
-class Part(NamedTuple):
+class FittedTerm(NamedTuple):
     """A term of the fit, with the functions not yet taken, and its standardised contribution."""
 
     term: Term
@@ -41,7 +41,7 @@ class Part(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Search:
+class FitState:
     """The state of a fit: what it has explained, by which terms, and what is left."""
 
     covariates: Covariates
@@ -50,8 +50,8 @@ class Search:
     residuals: np.ndarray
     relevance: np.ndarray  # By source: the evidence so far that the target depends on it
     size: int  # The most functions in a term
-    parts: Sequence[Part]
-    summaries: Sequence[Axis]  # Values fitted to related targets
+    parts: Sequence[FittedTerm]
+    summaries: Sequence[CurveAxis]  # Values fitted to related targets
 
     @cached_property
     def scores(self) -> np.ndarray:
@@ -66,7 +66,7 @@ class Search:
         return np.argsort(-self.relevance - hints, kind="stable")[:SHORTLIST]
 
 
-Proposer = Callable[[Search], Iterator[Term]]
+Proposer = Callable[[FitState], Iterator[Term]]
 
 
 def search_cost(candidates: float) -> float:

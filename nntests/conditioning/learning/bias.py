@@ -1,4 +1,4 @@
-"""The share of a residual's variance that may still be confounding.
+"""Residual bias: the share of a residual's variance that may still be confounding.
 
 What two fits both miss looks like dependence: a share u in each shifts a z-score by u√n. The test
 allows for that shift, so a fit that is in doubt costs power and not level.
@@ -8,16 +8,16 @@ import numpy as np
 import scipy
 
 from .covariates import Covariates
-from .selection import Fit
+from .selection import SelectedFit
 
 # A smooth mean needs a few functions and leaves nothing. A rough one takes functions until they
 # sink into the noise, and leaves up to this much, in residual variances, for each that it took.
 _LEFT_PER_FUNCTION = 2.2
 _FUNCTIONS_IF_SMOOTH, _FUNCTIONS_IF_ROUGH = 10, 28
 # Curves in one column converge fast, so they count for less.
-_GENTLE_SHARE = 0.5
+_UNIVARIATE_SHARE = 0.5
 # With this few rows for each function, a fit has stopped for want of rows.
-_ROWS_IF_STARVED = 7.5
+_FEWEST_ROWS_PER_FUNCTION = 7.5
 _LEFT_PER_GAIN = 0.3
 _MOST_GUESSED = 0.6
 # For each probe, the z-score that counts as a pattern, and the share of one that it detects.
@@ -28,18 +28,19 @@ _FREQUENCIES, _MOST_WAVE_COLUMNS, _MOST_DILUTION = (1.2, 2.2), 60, 10
 _WAVES_PER_COLUMN, _FEWEST_WAVES, _MOST_WAVES, _WAVE_CELLS = 48, 48, 480, 2**22
 
 
-def out_of_reach(found: Fit) -> float:
+def approximation_bias(found: SelectedFit) -> float:
     """A fit that needed many functions, or gained much from them, has likely missed others."""
     rows = len(found.residuals) / found.design_effect
-    count = found.added - (1 - _GENTLE_SHARE) * found.gentle
+    count = found.added - (1 - _UNIVARIATE_SHARE) * found.univariate
     rough = np.interp(count, [_FUNCTIONS_IF_SMOOTH, _FUNCTIONS_IF_ROUGH], [0.1, _LEFT_PER_FUNCTION])
-    starved = (_ROWS_IF_STARVED * found.added / rows) ** 4
+    overfitted = (_FEWEST_ROWS_PER_FUNCTION * found.added / rows) ** 4
     return (
-        min(rough * count / rows + starved, _MOST_GUESSED) + _LEFT_PER_GAIN * found.nonlinear / rows
+        min(rough * count / rows + overfitted, _MOST_GUESSED)
+        + _LEFT_PER_GAIN * found.nonlinear / rows
     )
 
 
-def still_visible(z: Covariates, found: Fit) -> float:
+def lack_of_fit(z: Covariates, found: SelectedFit) -> float:
     """What shows in the residuals as a whole, though no one term could catch it."""
     if z.saturated:
         return 0.0
@@ -65,7 +66,7 @@ def _neighbour_correlation(z: Covariates, sources: np.ndarray, residuals: np.nda
     return float(products.mean() / residuals.var())
 
 
-def _wave_share(z: Covariates, sources: np.ndarray, found: Fit, frequency: float) -> float:
+def _wave_share(z: Covariates, sources: np.ndarray, found: SelectedFit, frequency: float) -> float:
     """The variance that lies along random waves in all columns: many weak interactions.
 
     This regresses products of residuals on the waves' kernel, as Haseman and Elston (1972)

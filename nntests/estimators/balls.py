@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from .features import inverse
-from .knn import INSIDE, build_tree, sums_in_tree
+from ..numerics.features import inverse
+from ..numerics.knn import INSIDE, build_tree, sums_in_tree
 
 
 class LineBalls:
