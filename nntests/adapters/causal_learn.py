@@ -74,7 +74,9 @@ class NNTest(CIT_Base):
             try:
                 self.pvalue_cache[key] = self._pvalue(xs, ys, given)
             except ValueError as error:
-                columns = f"x = column {X} and y = column {Y}{f' given {given}' * bool(given)}"
+                columns = f"x = column {X} and y = column {Y}"
+                if given:
+                    columns += f" given {given}"
                 raise ValueError(f"Testing {columns}: {error}") from error
         return self.pvalue_cache[key]
 

@@ -122,6 +122,8 @@ class InformationSelector(SelectorMixin, BaseEstimator):
         A seed for the tests that permute.
     n_jobs : int, optional
         The number of workers; by default all cores.
+    correction : {"bonferroni", "sidak", None}, default "bonferroni"
+        The correction, at each step, for the number of features that are left.
 
     Examples
     --------
@@ -139,9 +141,10 @@ class InformationSelector(SelectorMixin, BaseEstimator):
         classes: bool = False,
         random_state: Seed = 0,
         n_jobs: int | None = None,
+        correction: str | None = "bonferroni",
     ) -> None:
         self.alpha, self.max_features, self.classes = alpha, max_features, classes
-        self.random_state, self.n_jobs = random_state, n_jobs
+        self.random_state, self.n_jobs, self.correction = random_state, n_jobs, correction
 
     def fit(self, X: Any, y: Any) -> Self:
         """Choose among the numeric columns of X."""
@@ -151,14 +154,16 @@ class InformationSelector(SelectorMixin, BaseEstimator):
             filter(None, (find_clock(pd.DataFrame(index=p.index)) for p in labelled)), None
         )
         target = pd.Series(y, dtype="category" if self.classes else None)
-        options: dict[str, Any] = {"alpha": self.alpha, "max_columns": self.max_features}
-        options["permute"] = PRESUMED_INDEPENDENT
+        design: Any = PRESUMED_INDEPENDENT
         self.selection_ = select(
             replace(read("X", X), clock=clock),
             target,
+            correction=self.correction,
+            alpha=self.alpha,
+            max_columns=self.max_features,
+            permute=design,
             rng=self.random_state,
             n_jobs=self.n_jobs,
-            **options,
         )
         return self
 

@@ -74,6 +74,12 @@ class NNTest(CondIndTest):
     ) -> None:
         if sig_blocklength is not None and permute is not None:
             raise ValueError("sig_blocklength and permute both say how rows move; pass only one.")
+        own = statistic, permute, sig_samples, sig_blocklength, learner
+        if options.get("significance") == "fixed_thres" and own != ("auto", None, 999, None, None):
+            raise ValueError(
+                'significance="fixed_thres" runs no test, so statistic, permute, sig_samples, '
+                "sig_blocklength and learner would have no effect; leave them out."
+            )
         self._permute = permute if sig_blocklength is None else Serial(sig_blocklength)
         self._test = SearchTest(learner, statistic=statistic, n_resamples=sig_samples)
         options = {"significance": "shuffle_test", "sig_blocklength": sig_blocklength, **options}

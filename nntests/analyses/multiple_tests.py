@@ -15,13 +15,14 @@ from statsmodels.stats.multitest import multipletests
 
 from ..designs.choice import AmbiguousOrderError
 from ..inference.conditional import CannotAdjustError
-from ..inference.procedure import Procedure
+from ..inference.procedure import SCHEDULED, Procedure
 from ..inputs.checks import check_name, check_shares
 from ..parallel.jobs import run_jobs
 from ..parallel.threads import spans
 from ..resampling.engine import MOST_RESAMPLES
 from ..resampling.pvalues import FINEST_PVALUE, extrapolated, null_tail
-from ..results.left_out import in_words
+from ..results.left_out import LeftOut
+from ..results.notes import Note, Notes, count_of
 from ..results.significance import TestResult
 
 CORRECTIONS = (
@@ -29,9 +30,14 @@ CORRECTIONS = (
     "simes-hochberg", "hommel",
 )  # fmt: skip
 FULL_STAGE = 999
-EXTRAPOLATED = "extrapolated from the tail of the null"
-AS_SERIES = "tested as time series"
-_UNEQUAL = "clusters of unequal size"
+# These notes are phrases, because they stand in the cells of a table.
+EXTRAPOLATED = Note("extrapolated from the tail of the null")
+AS_SERIES = Note("tested as time series")
+BY_REGRESSION = Note("adjusted by regression")
+UNEQUAL_CLUSTERS = Note("clusters of unequal size")
+AMBIGUOUS = Note("ambiguous order: if the rows are independent, p = {pvalue:.3g}")
+NOT_TESTED = Note("{problem}")
+WITHIN_CLUSTERS = Note("tested within clusters")
 _FIRST_STAGE, _FIRST_CUT = 99, 0.2
 _GROWTH = 4
 _ENOUGH_HITS = 10
@@ -45,42 +51,58 @@ _TESTS_PER_JOB = 8
 
 
 class Trial(NamedTuple):
-    """One test at one stage. `tail` is the null's largest values, and `error` what stopped it."""
+    """One test at one stage. `tail` is the null's largest values."""
 
     pvalue: float = np.nan
     statistic: float = np.nan
     final: bool = False  # More arrangements would not change it.
     tail: np.ndarray = np.empty(0)
-    error: str = ""
     n: int = 0
     exact: bool = True
     rearranged: bool = True
-    note: str = ""
-    serial: bool = False
-    ambiguous: bool = False
+    notes: Notes = ()
+    left_out: LeftOut | None = None
 
     @classmethod
-    def of(cls, result: TestResult) -> Self:
-        tail = null_tail(result.null_distribution)
-        final = result.enumerated or not result.rearranged
-        serial = result.design == "Serial"
-        how = ""
-        if not result.exact and result.explained is not None and not result.rearranged:
-            how = "adjusted by regression"
-        elif not (result.exact or serial):
-            how = result.reason or _UNEQUAL
-        note = joined(AS_SERIES * serial, how, in_words(result.left_out))
-        outcome = result.pvalue, result.statistic, final, tail
-        return cls(*outcome, "", result.n, result.exact, result.rearranged, note, serial)
+    def of(cls, result: TestResult, *notes: Note) -> Self:
+        return cls(
+            result.pvalue,
+            result.statistic,
+            final=result.enumerated or not result.rearranged,
+            tail=null_tail(result.null_distribution),
+            n=result.n,
+            exact=result.exact,
+            rearranged=result.rearranged,
+            notes=(*notes, *_why_approximate(result)),
+            left_out=result.left_out,
+        )
 
 
-def ambiguity(error: AmbiguousOrderError) -> str:
+def _why_approximate(result: TestResult) -> Notes:
+    notes = [AS_SERIES] if result.design == "Serial" else []
+    if result.exact:
+        return tuple(notes)
+    if result.explained is not None and not result.rearranged:
+        notes.append(BY_REGRESSION)
+    elif SCHEDULED in result.notes:
+        notes.append(WITHIN_CLUSTERS)
+    elif not notes:
+        notes.append(UNEQUAL_CLUSTERS)
+    return tuple(notes)
+
+
+def ambiguity(error: AmbiguousOrderError) -> Note:
     """The note of a test that goes on with the larger of its two p-values."""
-    return f"ambiguous order: if the rows are independent, p = {error.pvalues['independent']:.3g}"
+    return AMBIGUOUS(pvalue=error.pvalues["independent"])
 
 
-def joined(*notes: str) -> str:
-    return "; ".join(filter(None, notes))
+def in_cell(notes: Notes, left_out: LeftOut) -> str:
+    """The text of a table's column `note`."""
+    phrases = [str(note) for note in notes]
+    if left_out:
+        counts = (f"{count_of(rows, 'row')} ({reason})" for reason, rows in left_out.items())
+        phrases.append(f"left out {', '.join(counts)}")
+    return "; ".join(phrases)
 
 
 Test = Callable[[int], TestResult]
@@ -110,19 +132,22 @@ def _trials(job: tuple[Sequence[Test], int]) -> list[Trial]:
         except CannotAdjustError:  # The user's choice of statistic, not this test's data
             raise
         except AmbiguousOrderError as error:
-            trial = Trial.of(error.as_series)
-            trials.append(trial._replace(note=joined(ambiguity(error), trial.note), ambiguous=True))
+            trials.append(Trial.of(error.as_series, ambiguity(error)))
         except ValueError as error:
-            trials.append(Trial(error=str(error)))
+            trials.append(Trial(notes=(NOT_TESTED(problem=str(error)),)))
     return trials
 
 
 @dataclass(frozen=True)
 class MultipleTests:
-    """`correction` is a method of statsmodels' `multipletests`, or None."""
+    """`correction` is a method of statsmodels' `multipletests`, or None.
+
+    With `extrapolate`, a p-value that no arrangement reached is estimated from its null's tail.
+    """
 
     correction: str | None
     alpha: float
+    extrapolate: bool = False
 
     def __post_init__(self) -> None:
         check_shares(alpha=self.alpha)
@@ -138,15 +163,13 @@ class MultipleTests:
         return adjusted
 
     def run_stages(self, stage: Stage, costs: np.ndarray) -> pd.DataFrame:
-        """A row for each test: pvalue, statistic, n, approximate, note, ambiguous and at_floor.
+        """A row for each test: pvalue, statistic, n, approximate, notes, left_out and at_floor.
 
         `stage(chosen, resamples)` tries some tests. A test costs 1 if it has a null of its own, and
         0 if it shares one.
         """
-        trials, (estimated, at_floor) = (
-            [Trial()] * len(costs),
-            np.zeros((2, len(costs)), dtype=bool),
-        )
+        trials = [Trial()] * len(costs)
+        estimated, at_floor = np.zeros((2, len(costs)), dtype=bool)
         pvalues, undecided = np.full(len(costs), np.nan), np.ones(len(costs), dtype=bool)
         resamples = _FIRST_STAGE if costs.sum() > _FEW_TESTS else FULL_STAGE
         while undecided.any():
@@ -154,10 +177,11 @@ class MultipleTests:
             cut = _FIRST_CUT if resamples == _FIRST_STAGE else _ENOUGH_HITS / (resamples + 1)
             for place, trial in zip(chosen, stage(chosen, resamples), strict=True):
                 trials[place], pvalues[place] = trial, trial.pvalue
+                serial = AS_SERIES in trial.notes
                 # More draws would only repeat the arrangements of a series.
-                final = trial.final or (trial.serial and resamples > FULL_STAGE)
+                final = trial.final or (serial and resamples > FULL_STAGE)
                 undecided[place] = trial.pvalue <= cut and not final
-                floor = max(1.5 / min(resamples, MOST_RESAMPLES), FINEST_PVALUE * trial.serial)
+                floor = max(1.5 / min(resamples, MOST_RESAMPLES), FINEST_PVALUE * serial)
                 at_floor[place] = trial.rearranged and trial.pvalue < floor
             if resamples == _FIRST_STAGE:
                 resamples = FULL_STAGE
@@ -174,8 +198,13 @@ class MultipleTests:
                     if estimate < min(self.alpha / len(costs) / 100, pvalues[place]):
                         pvalues[place], estimated[place] = estimate, True
                     undecided[place] = not (estimated[place] or exhausted)
+        if self.extrapolate:
+            for place in np.flatnonzero(at_floor & ~estimated):
+                trial = trials[place]
+                pvalues[place] = extrapolated(trial.pvalue, trial.statistic, trial.tail)
+                estimated[place] = pvalues[place] < trial.pvalue
         notes = [
-            joined(EXTRAPOLATED * bool(far), trial.error, trial.note)
+            (EXTRAPOLATED, *trial.notes) if far else trial.notes
             for trial, far in zip(trials, estimated, strict=True)
         ]
         return pd.DataFrame(
@@ -184,18 +213,19 @@ class MultipleTests:
                 "statistic": [trial.statistic for trial in trials],
                 "n": [trial.n for trial in trials],
                 "approximate": estimated | np.array([not trial.exact for trial in trials], bool),
-                "note": notes,
-                "ambiguous": np.array([trial.ambiguous for trial in trials], bool),
+                "notes": pd.Series(notes, dtype=object),
+                "left_out": pd.Series([trial.left_out or {} for trial in trials], dtype=object),
                 "at_floor": at_floor & ~estimated,
             }
         )
 
     def run_separately(self, tests: Sequence[Test], workers: Workers) -> pd.DataFrame:
-        """The same for tests that share nothing."""
-        return self.run_stages(
+        """The same for tests that share nothing, with each one's `note` in words."""
+        table = self.run_stages(
             lambda chosen, resamples: workers.trials([tests[i] for i in chosen], resamples),
             np.ones(len(tests)),
         )
+        return table.assign(note=list(map(in_cell, table["notes"], table["left_out"])))
 
     def _can_reject(self, pvalues: np.ndarray, resamples: int) -> bool:
         """Whether the best test would be a discovery, even with one arrangement above it."""

@@ -69,7 +69,7 @@ def binned_mutual_information(
     0.693
     """
     cause, effect = _columns(nan_policy, x, y)
-    counts, _ = _table(cause, effect, bins)
+    counts = _table(cause, effect, bins)[0]
     return _information(counts / counts.sum(axis=1, keepdims=True) if uniform else counts)
 
 
@@ -114,20 +114,22 @@ def binned_capacity(
     """
     check_max_variance(max_variance)
     cause, effect = _columns(nan_policy, x, y)
-    counts, centres = _table(cause, effect, bins)
+    if cause.categorical[0] and max_variance not in (None, "observed"):
+        raise ValueError("x holds categories, so max_variance has no variance to limit.")
+    counts, centres, discrete = _table(cause, effect, bins)
     channel, observed = counts / counts.sum(axis=1, keepdims=True), cause.values.var()
-    if max_variance is None or centres is None:
+    if max_variance is None or (discrete and max_variance == "observed") or not observed:
         return blahut_arimoto(channel)[0]
     limit = observed if max_variance == "observed" else float(max_variance)
 
-    def solve(price: float) -> tuple[float, float]:
-        shares = _best_input(channel, centres / np.sqrt(observed), price)
+    def solve(penalty: float) -> tuple[float, float]:
+        shares = _best_input(channel, centres / np.sqrt(observed), penalty)
         variance = shares @ (centres - shares @ centres) ** 2
         return _information(shares[:, None] * channel), variance - limit
 
     if solve(0)[1] <= 0:
         return solve(0)[0]
-    return solve(optimize.brentq(lambda price: solve(price)[1], 0, 1e3, xtol=1e-3))[0]
+    return solve(optimize.brentq(lambda penalty: solve(penalty)[1], 0, 1e3, xtol=1e-3))[0]
 
 
 def blahut_arimoto(channel: Any) -> tuple[float, np.ndarray]:
@@ -212,6 +214,7 @@ def dremi(
     """
     check_shares(threshold=threshold)
     x, y = _columns(nan_policy, x, y)
+    _refuse_for_categories(x, y, "trim", trim)
     if trim is None:
         trim = min(_DREMI_TRIM, len(x) // _ROWS_PER_TRIMMED)
     elif not isinstance(trim, Integral) or not 0 <= trim < len(x) // 2:
@@ -234,7 +237,7 @@ def dremi(
     return _information(table / table.sum(axis=1, keepdims=True))
 
 
-class _Axis(NamedTuple):
+class _DremiAxis(NamedTuple):
     """Each row's cell, the cells between the tails, the cells to smooth over, and the bins."""
 
     cells: np.ndarray
@@ -243,14 +246,15 @@ class _Axis(NamedTuple):
     bins: int
 
 
-def _dremi_axis(name: str, variable: Variable, trim: int) -> _Axis | None:
+def _dremi_axis(name: str, variable: Variable, trim: int) -> _DremiAxis | None:
     """None if the variable has only one value between its tails."""
     column = variable.values[:, 0]
     if variable.categorical[0]:  # Categories have no tails, and no order to smooth along.
         levels = _count_bins(name, column)
-        return _Axis(column.astype(int), slice(levels), 0.0, levels) if levels > 1 else None
+        return _DremiAxis(column.astype(int), slice(levels), 0.0, levels) if levels > 1 else None
     # Every x counts alike, so a few stray rows in a long tail would decide the result.
-    trim *= not has_few_levels(column)
+    if has_few_levels(column):
+        trim = 0
     low, high = np.sort(column)[[trim, -1 - trim]]
     if low == high:
         return None
@@ -260,7 +264,7 @@ def _dremi_axis(name: str, variable: Variable, trim: int) -> _Axis | None:
     beyond = ((column - inner) / (high - low) * _DREMI_GRID).clip(-5 * width, 5 * width)
     cells = _bin_numbers(inner, _DREMI_GRID) + (beyond * (1 + 1e-6)).astype(int)
     start = -int(cells.min())
-    return _Axis(cells + start, slice(start, start + _DREMI_GRID), width, _DREMI_BINS)
+    return _DremiAxis(cells + start, slice(start, start + _DREMI_GRID), width, _DREMI_BINS)
 
 
 def _smoothed(counts: np.ndarray, widths: tuple[float, ...]) -> np.ndarray:
@@ -294,8 +298,9 @@ def _columns(nan_policy: NanPolicy, x: Any, y: Any) -> list[Variable]:
     return variables
 
 
-def _table(x: Variable, y: Variable, bins: int | None) -> tuple[np.ndarray, np.ndarray | None]:
-    """Counts for the occupied bins of x, and those bins' means unless x is discrete."""
+def _table(x: Variable, y: Variable, bins: int | None) -> tuple[np.ndarray, np.ndarray, bool]:
+    """Counts for the occupied bins of x, those bins' means, and whether x needed no binning."""
+    _refuse_for_categories(x, y, "bins", bins)
     bins = max(2, round(len(x) ** (1 / 3))) if bins is None else bins
     check_counts(bins=bins)
     codes, discrete = [], []
@@ -306,9 +311,12 @@ def _table(x: Variable, y: Variable, bins: int | None) -> tuple[np.ndarray, np.n
             column = _bin_numbers(column, bins)
         codes.append(np.unique(column, return_inverse=True)[1])
     counts = _counts(codes, tuple(map(_count_bins, "xy", codes)))
-    return counts, None if discrete[0] else np.bincount(codes[0], x.values[:, 0]) / counts.sum(
-        axis=1
-    )
+    return counts, np.bincount(codes[0], x.values[:, 0]) / counts.sum(axis=1), bool(discrete[0])
+
+
+def _refuse_for_categories(x: Variable, y: Variable, option: str, value: int | None) -> None:
+    if value is not None and x.categorical[0] and y.categorical[0]:
+        raise ValueError(f"{option} is for numbers, but x and y hold categories; leave it out.")
 
 
 def _bin_numbers(column: np.ndarray, bins: int) -> np.ndarray:
@@ -328,12 +336,12 @@ def _information(table: np.ndarray) -> float:
     return float(rel_entr(joint, np.outer(joint.sum(axis=1), joint.sum(axis=0)) + 1e-300).sum())
 
 
-def _best_input(channel: np.ndarray, positions: np.ndarray, price: float) -> np.ndarray:
-    """Maximise the information less `price` times the variance of the inputs' `positions`."""
+def _best_input(channel: np.ndarray, positions: np.ndarray, penalty: float) -> np.ndarray:
+    """Maximise the information less `penalty` times the variance of the inputs' `positions`."""
     shares = np.full(len(channel), 1 / len(channel))
     for _ in range(_MOST_STEPS):
         gains = rel_entr(channel, shares @ channel + 1e-300).sum(axis=1)
-        gains -= price * (positions - shares @ positions) ** 2
+        gains -= penalty * (positions - shares @ positions) ** 2
         if gains.max() - shares @ gains < _TOLERANCE:
             break
         shares *= np.exp(gains - gains.max())

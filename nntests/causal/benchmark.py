@@ -1,21 +1,23 @@
 """Scores cause-effect methods on pairs whose direction is known."""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from os import PathLike
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 from statsmodels.stats.proportion import proportion_confint
 
 from ..inference.permutation_tests import Seed
-from ..inputs.checks import by_name, check_counts
+from ..inputs.checks import by_name
 from ..inputs.variables import paired
 from ..parallel.jobs import run_jobs
 from ..parallel.threads import serial_blas
 from ..results.base import Result
+from ..results.notes import Note, count_of
+from ..results.phrases import interval_of
 from .canonical import canonical_pair
 from .direction import check_method
 from .evidence.odds import log_odds
@@ -25,7 +27,7 @@ from .suites import KnownPair, find_pairs
 _ANSWERS = {"x->y": 1.0, "y->x": -1.0, "undecided": 0.0}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class DirectionBenchmark(Result):
     """How well each cause-effect method did.
 
@@ -54,9 +56,17 @@ class DirectionBenchmark(Result):
     """
 
     summary: pd.DataFrame
-    pairs: pd.DataFrame = field(repr=False)
-    decision_rate: pd.DataFrame = field(repr=False)
+    pairs: pd.DataFrame
+    decision_rate: pd.DataFrame
     multivariate: tuple[str, ...]
+
+    _bulky: ClassVar[tuple[str, ...]] = ("pairs", "decision_rate")
+    _derived: ClassVar[tuple[str, ...]] = ("n", "failures")
+
+    @property
+    def n(self) -> int:
+        """The pairs that each method was given."""
+        return int(self.summary["pairs"].iloc[0])
 
     @property
     def failures(self) -> pd.DataFrame:
@@ -66,15 +76,30 @@ class DirectionBenchmark(Result):
     def _tables(self) -> list[pd.DataFrame]:
         return [self.summary]
 
-    def __repr__(self) -> str:
-        return self.summary.to_string(float_format="%.3f")
+    def _sentences(self) -> list[str | Note]:
+        sentences: list[str | Note] = [
+            f"Each method had to name the cause in {count_of(self.n, 'pair')}, where guessing "
+            "has an accuracy of 0.5."
+        ]
+        for row in self.summary.itertuples():
+            sentence = (
+                f"The method {row.Index!r} has an accuracy of {row.accuracy:.2f} "
+                f"({interval_of((row.low, row.high), 0.95)})."
+            )
+            if row.failed:
+                sentence += f" It failed on {count_of(row.failed, 'pair')}, counted as wrong."
+            sentences.append(sentence)
+        if self.multivariate:
+            left_out = count_of(len(self.multivariate), "pair")
+            sentences.append(f"This leaves out {left_out} (a variable has several columns).")
+        return sentences
 
 
 def direction_benchmark(
     source: str | PathLike[str],
     methods: Any = "auto",
     *,
-    simulated_pairs: int = 25,
+    simulated_pairs: int | None = None,
     rng: Seed = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
@@ -93,8 +118,9 @@ def direction_benchmark(
         One method, a list, or a dict by name. A method is a name that `causal_direction` takes, or
         a function of x and y that returns a score (positive for x->y), a result with a `score`, or
         "x->y", "y->x" or "undecided".
-    simulated_pairs : int, default 25
-        The number of pairs from each simulated family, of 1,000 rows each.
+    simulated_pairs : int, optional
+        The number of pairs from each simulated family, of 1,000 rows each; by default 25. It
+        cannot be given with a folder or a file.
     rng : int, SeedSequence or Generator, optional
         A seed or generator. One seed gives one result, for any `n_jobs`.
     n_jobs : int, optional
@@ -114,7 +140,6 @@ def direction_benchmark(
     >>> result.summary.loc["anm", ["accuracy", "pairs", "failed"]].tolist()
     [1.0, 4.0, 0.0]
     """
-    check_counts(simulated_pairs=simulated_pairs)
     named, generator = by_name(methods, "methods"), np.random.default_rng(rng)
     for method in named.values():
         if not callable(method):

@@ -1,10 +1,10 @@
 """Which of two variables is the cause?"""
 
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
+from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
-import pandas as pd
 from scipy.special import expit, logit
 
 from ..designs.plans import Independent
@@ -14,8 +14,10 @@ from ..inputs.checks import check_name
 from ..inputs.variables import NanPolicy, paired
 from ..numerics.features import standardised
 from ..parallel.threads import run_tasks, running, serial_blas
-from ..results.base import Result, fields_table
-from ..results.notes import name_of
+from ..results.base import Result
+from ..results.left_out import LeftOut, incomplete, left_out_notes, tally
+from ..results.notes import Note, count_of, name_of
+from ..results.phrases import UNDEFINED
 from .canonical import CanonicalPair, canonical_pair
 from .evidence.odds import log_odds
 from .irregular import has_filled_values, is_coarse
@@ -25,18 +27,23 @@ LEAST_CONFIDENCE = 0.8
 _DEPENDENCE_LEVEL = 0.02
 _MIRRORS = 12
 _STANDARD_ERRORS = 2.0
-_UNSURE = f"neither direction reaches a confidence of {LEAST_CONFIDENCE}"
-_FILLED = (
+_OUTLIER = "a value far beyond all the others"
+
+# Each ends the sentence "The direction is undecided, because".
+_INDEPENDENT = Note("the variables look independent")
+_UNSURE = Note(f"neither direction reaches a confidence of {LEAST_CONFIDENCE}")
+_SYMMETRIC = Note("the score is no larger than symmetric data gives")
+_FILLED = Note(
     "the variable that the score favours has many rows at one value inside its range, "
     "which makes an effect look like a cause"
 )
-_COARSE = (
+_COARSE = Note(
     "the variable that the score favours is discrete, floored or capped, "
     "which makes an effect look like a cause"
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Direction(Result):
     """The answer of `causal_direction`, and what it rests on.
 
@@ -64,6 +71,10 @@ class Direction(Result):
         is below 0.5 where the two disagree.
     names : tuple of str
         The names of the columns x and y, which `plot` shows. They are "x" and "y" for arrays.
+    n : int
+        The rows that were used, which leaves out the `outliers`.
+    left_out : dict
+        How many other rows there were, by the reason for which they were not used.
 
     Examples
     --------
@@ -82,18 +93,33 @@ class Direction(Result):
     reason: str | None = None
     outliers: int = 0
     confidence: float = 0.5
-    names: tuple[str, str] = field(default=("x", "y"), repr=False, compare=False)
+    names: tuple[str, str] = field(default=("x", "y"), compare=False)
+    _: KW_ONLY
+    n: int = 0
+    left_out: LeftOut = field(default_factory=dict, compare=False)
 
     @classmethod
     def undefined(cls) -> Self:
         nan = np.nan
         return cls("undecided", nan, nan, nan, "missing values", "values are missing", 0, nan)
 
-    def _tables(self) -> list[pd.DataFrame]:
-        # A cell of a table would cut the sentence short.
-        names = "score", "threshold", "dependence_pvalue", "method", "outliers"
-        figures = fields_table(self, "direction", "confidence", *names)
-        return [figures, pd.DataFrame(columns=[f"reason: {self.reason}"])][: 1 + bool(self.reason)]
+    def _sentences(self) -> list[str | Note]:
+        if np.isnan(self.score):
+            return [UNDEFINED]
+        (x, y), rows = self.names, count_of(self.n, "row")
+        if self.reason:
+            undecided = f"The direction between {x} and {y} is undecided, in {rows}, because"
+            return [f"{undecided} {self.reason}.", *left_out_notes(self.left_out)]
+        cause, effect = (x, y) if self.direction == "x->y" else (y, x)
+        confidence = f"{self.confidence:.2f}" if self.confidence < 0.99 else "above 0.99"
+        by = "" if self.method == "auto" else f" by the method {self.method!r},"
+        return [
+            f"The data suggests that {cause} causes {effect},{by} in {rows} "
+            f"(confidence {confidence}).",
+            "This is a guess, which assumes that one does cause the other. The confidence is "
+            "calibrated on simulated pairs, and is too high on real ones.",
+            *left_out_notes(self.left_out),
+        ]
 
 
 @propagates(Direction.undefined)
@@ -158,11 +184,18 @@ def causal_direction(
     names = name_of(first.names, 0, "x"), name_of(second.names, 0, "y")
     if names[0] == names[1]:
         names = "x", "y"
+    answer = partial(
+        Direction,
+        outliers=pair.outliers,
+        names=names,
+        n=len(first) - pair.outliers,
+        left_out=tally(incomplete(first), {_OUTLIER: pair.outliers}),
+    )
+    generator = np.random.default_rng(rng)
     with running(n_jobs, progress), serial_blas:
         if pair.problem:
-            figures = 0.0, np.inf, _dependence(pair.untied, 0), method
-            return Direction("undecided", *figures, pair.problem, pair.outliers, names=names)
-        generator = np.random.default_rng(rng)
+            pvalue = _dependence(pair.untied, generator)
+            return answer("undecided", 0.0, np.inf, pvalue, method, pair.problem)
         odds = log_odds(pair.recorded, pair.untied)
         if method == "auto":
             value, threshold = odds, float(logit(LEAST_CONFIDENCE))
@@ -172,19 +205,19 @@ def causal_direction(
         pvalue = _dependence(pair.untied, generator)
     confidence = float(expit(np.sign(value) * odds))
     if pvalue > _DEPENDENCE_LEVEL:
-        reason, confidence = "the variables look independent", 0.5
+        reason, confidence = _INDEPENDENT, 0.5
     elif has_filled_values(pair.recorded[int(value < 0)]):
         reason, confidence = _FILLED, 0.5
     value *= pair.sign
-    return Direction(
-        "undecided" if reason else "x->y" if value > 0 else "y->x",
-        *(value, threshold, pvalue, method, reason, pair.outliers, confidence, names),
-    )
+    figures = value, threshold, pvalue, method
+    if reason:
+        return answer("undecided", *figures, str(reason), confidence=confidence)
+    return answer("x->y" if value > 0 else "y->x", *figures, confidence=confidence)
 
 
 def _single_score(
     pair: CanonicalPair, method: str, rng: np.random.Generator
-) -> tuple[float, float, str | None]:
+) -> tuple[float, float, Note | None]:
     """A named method's score, its threshold, and any reason to distrust it."""
     # With x and y swapped in random rows, and alike in sign, neither can be the cause.
     aligned = pair.untied * [[1], [np.sign(pair.untied[0] @ pair.untied[1]) or 1]]
@@ -197,7 +230,7 @@ def _single_score(
     chance = np.array(list(run_tasks(mirrored, swaps, "symmetric copies")))
     threshold = _STANDARD_ERRORS * float(np.sqrt(np.mean(chance**2)))
     if abs(value) <= threshold:
-        return value, threshold, "the score is no larger than symmetric data gives"
+        return value, threshold, _SYMMETRIC
     return value, threshold, _COARSE if is_coarse(pair.recorded[int(value < 0)]) else None
 
 

@@ -1,8 +1,8 @@
 """Causal strength: what the channel from x to y can carry, however x happened to be sampled."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, Self
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,10 @@ from ..inputs.points import locate
 from ..inputs.variables import NanPolicy, Variable, paired
 from ..numerics.choice_of_k import K
 from ..parallel.threads import run_tasks, running, serial_blas
-from ..results.base import Result, fields_table
+from ..results.base import Result
+from ..results.left_out import LeftOut, incomplete, left_out_notes
+from ..results.notes import Note, count_of
+from ..results.phrases import UNDEFINED, interval_of, title_of
 from ..results.significance import ConfidenceInterval
 from ..statistics.lookup import stands_for
 from ..statistics.strength import Capacity, UniformMI
@@ -28,10 +31,21 @@ _DRIFTS_TO_COME = 1 / (np.sqrt(2) - 1)
 # Choosing the weights adds this much noise, and misses this share over the root of their rows.
 _WEIGHT_NOISE, _MISSED = 1.4, 1.75
 
+_UNIFORM, _TARGET, _CAPACITY = (
+    "uniform mutual information",
+    "targeted mutual information",
+    "capacity",
+)
+_INPUTS = {
+    _UNIFORM: "were spread evenly",
+    _TARGET: "had the target distribution",
+    _CAPACITY: "had the most informative distribution that is allowed",
+}
+
 Measure = Callable[[Link, np.ndarray], tuple[float, np.ndarray]]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Strength(Result):
     """A causal strength, and the weights on the rows that give it. `float()` gives its value.
 
@@ -47,6 +61,14 @@ class Strength(Result):
         `(low, high)`, if a `confidence_level` was given.
     x : DataFrame
         The rows of x that the weights belong to.
+    left_out : dict
+        How many rows were not used, by the reason. `n` counts the others.
+    measure : str
+        "uniform mutual information", "targeted mutual information" or "capacity".
+    names : tuple of str
+        What the printed form calls x and y.
+    confidence_level : float or None
+        Of the interval.
 
     Examples
     --------
@@ -61,15 +83,40 @@ class Strength(Result):
     """
 
     value: float
-    weights: np.ndarray = field(repr=False)
+    weights: np.ndarray
     confidence_interval: ConfidenceInterval | None = None
-    x: pd.DataFrame = field(repr=False, default_factory=pd.DataFrame)
+    x: pd.DataFrame = field(default_factory=pd.DataFrame)
+    _: KW_ONLY
+    left_out: LeftOut = field(default_factory=dict)
+    measure: str = _UNIFORM
+    names: tuple[str, str] = ("x", "y")
+    confidence_level: float | None = None
+
+    _bulky: ClassVar[tuple[str, ...]] = ("weights", "x")
+    _derived: ClassVar[tuple[str, ...]] = ("n",)
+
+    @property
+    def n(self) -> int:
+        """The rows that were used."""
+        return len(self.weights)
 
     def __float__(self) -> float:
         return self.value
 
-    def _tables(self) -> list[pd.DataFrame]:
-        return [fields_table(self, "value", "confidence_interval")]
+    def _sentences(self) -> list[str | Note]:
+        if not self.n:
+            return [UNDEFINED]
+        (x, y), size = self.names, f"{self.value:.3f} nats"
+        if self.confidence_interval and self.confidence_level:
+            size += f" ({interval_of(self.confidence_interval, self.confidence_level, '.3f')})"
+        sentences: list[str | Note] = [
+            f"The {self.measure} from {x} to {y} is {size}, in {count_of(self.n, 'row')}.",
+            f"It estimates what {y} would tell about {x} if {x} {_INPUTS[self.measure]}. Zero is "
+            "nothing, and 0.69 is the answer to one question of yes or no.",
+        ]
+        if unweighted := int(np.sum(self.weights == 0)):
+            sentences.append(f"That distribution gives no weight to {count_of(unweighted, 'row')}.")
+        return [*sentences, *left_out_notes(self.left_out)]
 
     @classmethod
     def undefined(cls) -> Self:
@@ -147,7 +194,8 @@ def uniform_mutual_information(
         return link.channel().information(weights[link.rows]), weights
 
     with running(n_jobs, progress):
-        return _estimate(measure, cause, effect, k, discrete, confidence_level)
+        name = _UNIFORM if target is None else _TARGET
+        return _strength(name, measure, cause, effect, k, discrete, confidence_level)
 
 
 @stands_for(Capacity)
@@ -228,28 +276,36 @@ def capacity(
         return link.capacity(Inputs.of(link.points, link.codes, max_variance, weight_grid))
 
     with running(n_jobs, progress):
-        return _estimate(measure, cause, effect, k, discrete, confidence_level, optimised=True)
+        return _strength(_CAPACITY, measure, cause, effect, k, discrete, confidence_level)
 
 
-def _estimate(
+def _strength(
+    name: str,
     measure: Measure,
     x: Variable,
     y: Variable,
     k: K | None,
     discrete: bool | None,
     confidence_level: float | None,
-    optimised: bool = False,
 ) -> Strength:
     if confidence_level is not None:
         check_shares(confidence_level=confidence_level)
     cause, effect = locate(x, scale=True), locate(y, scale=True)
-    if not (cause.dimension and effect.dimension):
+
+    def result(value: float, weights: np.ndarray, ends: tuple[float, float] = (0, 0)) -> Strength:
         return Strength(
-            0.0,
-            np.ones(len(x)),
-            None if confidence_level is None else ConfidenceInterval(0, 0),
+            value,
+            weights,
+            None if confidence_level is None else ConfidenceInterval(*ends),
             x.frame(),
+            left_out=incomplete(x),
+            measure=name,
+            names=(title_of(x.names, "x"), title_of(y.names, "y")),
+            confidence_level=confidence_level,
         )
+
+    if not (cause.dimension and effect.dimension):
+        return result(0.0, np.ones(len(x)))
     link = Link.of(cause, effect, k, discrete)
 
     def on_half(part: np.ndarray) -> float:
@@ -260,7 +316,7 @@ def _estimate(
     with serial_blas:
         value, weights = measure(link, np.arange(len(x)))
         if confidence_level is None:
-            return Strength(value, weights, None, x.frame())
+            return result(value, weights)
         rng = np.random.default_rng(1)
         halves = [half for _ in range(_HALF_SAMPLES) for half in link.halves(rng, matched=False)]
         first, second = np.reshape(list(run_tasks(on_half, halves, "half-samples")), (-1, 2)).T
@@ -270,17 +326,13 @@ def _estimate(
     # The drift from half the rows to all of them shows the bias that is left, and its sign.
     drift = float(_DRIFTS_TO_COME * (value - np.mean([first, second])))
     missed = 0.0
-    if optimised:
+    if name == _CAPACITY:
         # The best inputs may lie where x has few rows, and no half of them can show what is missed.
         effective_rows = np.sum(weights) ** 2 / np.sum(weights**2)
-        reach, missed = (
-            reach * _WEIGHT_NOISE,
-            float(_MISSED * max(value, 0) / np.sqrt(effective_rows)),
-        )
-    interval = ConfidenceInterval(
-        value + min(drift, 0) - reach, value + max(drift, 0) + reach + missed
-    )
-    return Strength(value, weights, interval, x.frame())
+        reach *= _WEIGHT_NOISE
+        missed = float(_MISSED * max(value, 0) / np.sqrt(effective_rows))
+    ends = value + min(drift, 0) - reach, value + max(drift, 0) + reach + missed
+    return result(value, weights, ends)
 
 
 def _target_at_rows(target: Any, x: Variable) -> np.ndarray:

@@ -10,13 +10,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ..inputs.checks import check_counts
 from .generators import FAMILIES
 
 Folder = Path | zipfile.Path
 
 _TUEBINGEN, _LS = "pairmeta.txt", "pairs_gt.txt"
 _DEEPEST = 3
-_SIMULATED_ROWS = 1000
+_SIMULATED_PAIRS, _SIMULATED_ROWS = 25, 1000
 
 
 class KnownPair(NamedTuple):
@@ -27,7 +28,7 @@ class KnownPair(NamedTuple):
     load: Callable[[], np.ndarray] | None
 
 
-def find_pairs(source: str | PathLike[str], count: int, seed: int) -> list[KnownPair]:
+def find_pairs(source: str | PathLike[str], count: int | None, seed: int) -> list[KnownPair]:
     """The pairs at a path, or `count` from each simulated family that `source` names."""
     path = Path(source)
     if not path.exists():
@@ -36,12 +37,19 @@ def find_pairs(source: str | PathLike[str], count: int, seed: int) -> list[Known
                 f"{path} does not exist, and is not 'simulated' or one of the built-in families "
                 f"{', '.join(FAMILIES)}."
             )
+        count = _SIMULATED_PAIRS if count is None else count
+        check_counts(simulated_pairs=count)
         return [
             KnownPair(f"{family} {number}", 1.0, partial(_simulate, family, [seed, place, number]))
             for place, family in enumerate(FAMILIES)
             if source in ("simulated", family)
             for number in range(1, count + 1)
         ]
+    if count is not None:
+        raise ValueError(
+            f"A number of simulated pairs was given, but {path} has pairs of its own; leave the "
+            "number out."
+        )
     if not (path.is_dir() or zipfile.is_zipfile(path)):
         raise ValueError(f"{path} is neither a folder nor a zip file.")
     found = list(_suites_in(path if path.is_dir() else zipfile.Path(path), _DEEPEST))

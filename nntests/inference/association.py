@@ -1,14 +1,15 @@
 """How strong is the dependence, on a scale from 0 to 1?"""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, field
-from typing import Any, Self
+from dataclasses import KW_ONLY, dataclass, field
+from functools import partial
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from ..designs.choice import is_series
+from ..designs.choice import may_be_series
 from ..designs.plans import Independent, Serial, check_order_only
 from ..inputs.checks import check_shares
 from ..inputs.points import Points, locate
@@ -17,9 +18,10 @@ from ..numerics.features import normal_scores, standardised
 from ..parallel.threads import running
 from ..reduction.conditional import conditional_information, residual_columns
 from ..reduction.scale import as_correlation, information_interval
-from ..results.base import Result, fields_table
-from ..results.left_out import LeftOut, incomplete
-from ..results.notes import name_of
+from ..results.base import Result
+from ..results.left_out import LeftOut, incomplete, left_out_notes
+from ..results.notes import Note, count_of, name_of
+from ..results.phrases import UNDEFINED, interval_of, title_of
 from ..results.significance import ConfidenceInterval
 from ..temporal.innovations import variance_inflation
 from ..temporal.order import order_of_variables
@@ -29,7 +31,7 @@ from .missing import propagates
 _MONOTONE = 0.55
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Association(Result):
     """The size of a dependence.
 
@@ -53,6 +55,10 @@ class Association(Result):
     effective_n : float
         As many independent rows would give as narrow an interval. It is `n`, unless x and y are
         time series.
+    names : tuple of str
+        What the printed form calls x, y and any confounders.
+    confidence_level : float
+        Of the interval.
 
     Examples
     --------
@@ -69,16 +75,35 @@ class Association(Result):
     mutual_information: float
     n: int
     left_out: LeftOut = field(default_factory=dict)
-    points: pd.DataFrame = field(repr=False, default_factory=pd.DataFrame)
+    points: pd.DataFrame = field(default_factory=pd.DataFrame)
     effective_n: float = np.nan
+    _: KW_ONLY
+    names: tuple[str, ...] = ("x", "y")
+    confidence_level: float = 0.95
+
+    _bulky: ClassVar[tuple[str, ...]] = ("points",)
 
     def __float__(self) -> float:
         return self.value
 
-    def _tables(self) -> list[pd.DataFrame]:
-        ends = self.confidence_interval._asdict()
-        sizes = ["n", "effective_n"][: 1 + (self.effective_n < self.n)]
-        return [fields_table(self, "value", "sign", *sizes).assign(**ends)]
+    def _sentences(self) -> list[str | Note]:
+        if not self.n:
+            return [UNDEFINED]
+        x, y, *confounders = self.names
+        given = f", given {confounders[0]}," if confounders else ""
+        interval = interval_of(self.confidence_interval, self.confidence_level)
+        sentences: list[str | Note] = [
+            f"The association of {x} and {y}{given} is {self.value:.2f} ({interval}), in "
+            f"{count_of(self.n, 'row')}. It runs from 0, for no dependence, to 1."
+        ]
+        if self.sign:
+            sentences.append(f"As {x} rises, {y} tends to {'rise' if self.sign > 0 else 'fall'}.")
+        if self.effective_n < self.n:
+            sentences.append(
+                "The rows follow each other in time, so the interval is as wide as that of "
+                f"{count_of(round(self.effective_n), 'independent row')}."
+            )
+        return [*sentences, *left_out_notes(self.left_out)]
 
     @classmethod
     def undefined(cls) -> Self:
@@ -138,11 +163,17 @@ def association(
     variables = paired(nan_policy, True, x=x, y=y, **({} if given is None else {"given": given}))
     first, second, *rest = (locate(variable, scale=True) for variable in variables)
     z, size = rest[0] if rest else Points.none(len(first)), len(first)
-    left_out = incomplete(variables[0])
+    arguments = "x", "y", "the confounders"
+    names = tuple(map(title_of, (variable.names for variable in variables), arguments))
+    result = partial(
+        Association,
+        n=size,
+        left_out=incomplete(variables[0]),
+        names=names,
+        confidence_level=confidence_level,
+    )
     if not (first.dimension and second.dimension):
-        return Association(
-            0.0, ConfidenceInterval(0.0, 0.0), 0, 0.0, size, left_out, effective_n=size
-        )
+        return result(0.0, ConfidenceInterval(0.0, 0.0), 0, 0.0, effective_n=size)
     with running(n_jobs, progress):
         found = conditional_information(first, second, z)
         ends = information_interval(found, first, second, z, confidence_level)
@@ -155,7 +186,7 @@ def association(
     sides = variables[:2]
     if z.dimension and len(points):
         sides = [numbers(c[:, None], variables[0].clock) for c in points.to_numpy().T]
-    serial = is_series(permute, lambda: order_of_variables(*sides))
+    serial = may_be_series(order_of_variables(*sides)) if permute is None else permute == Serial()
     inflation = variance_inflation(*sides) if serial else 1.0
     if serial:
         ends = _widened(found.value, ends, size, inflation, confidence_level)
@@ -166,7 +197,7 @@ def association(
         columns = points.to_numpy().T if z.dimension else np.hstack([first.values, second.values]).T
         sign = _sign(columns, 1 - np.exp(-2 * found.value), size / inflation, confidence_level)
     interval = ConfidenceInterval(low, high)
-    return Association(value, interval, sign, found.value, size, left_out, points, size / inflation)
+    return result(value, interval, sign, found.value, points=points, effective_n=size / inflation)
 
 
 def _widened(
@@ -212,4 +243,4 @@ def _sign(columns: np.ndarray, squared_size: float, rows: float, confidence_leve
     first, second = standardised(normal_scores(columns))
     trend = np.mean(first * second)
     clear = abs(trend) * np.sqrt(rows) > stats.norm.ppf((1 + confidence_level) / 2)
-    return int(np.sign(trend)) * bool(clear and trend**2 >= _MONOTONE * squared_size)
+    return int(np.sign(trend)) if clear and trend**2 >= _MONOTONE * squared_size else 0

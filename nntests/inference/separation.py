@@ -1,7 +1,7 @@
 """How different are two samples, on a scale from 0 to 1?"""
 
-from dataclasses import dataclass, field
-from typing import Any, Self
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -13,8 +13,10 @@ from ..inputs.checks import check_shares
 from ..inputs.variables import NanPolicy, Variable, pooled
 from ..parallel.threads import running
 from ..reduction.total_variation import Gap, largest_gap
-from ..results.base import Result, fields_table
-from ..results.left_out import LeftOut
+from ..results.base import Result
+from ..results.left_out import LeftOut, left_out_notes
+from ..results.notes import Note, Notes, count_of, in_sentences
+from ..results.phrases import UNDEFINED, interval_of, title_of
 from ..results.significance import ConfidenceInterval
 from ..statistics.multiscale.statistic import Multiscale
 from ..temporal.order import columns_with_memory
@@ -25,7 +27,7 @@ from .scores import column_scores, merged_score, product_scores
 from .series import layout_of
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Separation(Result):
     """The size of a difference between two samples.
 
@@ -41,8 +43,14 @@ class Separation(Result):
         The rows that were used, over both samples.
     left_out : dict
         How many other rows there were, by the reason for which they were not used.
-    design, reason : str
-        How the rows were taken to be related, and why, as in `TestResult`.
+    design : str
+        How the rows were taken to be related, as in `TestResult`.
+    notes : tuple
+        What the order of the rows showed. `reason` has them as one text.
+    confidence_level : float
+        Of the interval.
+    compared : str
+        What the printed form calls the columns. It is empty if they have no names.
 
     Examples
     --------
@@ -59,13 +67,33 @@ class Separation(Result):
     n: int
     left_out: LeftOut = field(default_factory=dict)
     design: str = "Independent"
-    reason: str = field(default="", repr=False)
+    notes: Notes = ()
+    confidence_level: float = 0.95
+    compared: str = ""
+
+    _derived: ClassVar[tuple[str, ...]] = ("reason",)
+
+    @property
+    def reason(self) -> str:
+        """The `notes` as one text, which is empty if there are none."""
+        return in_sentences(self.notes)
 
     def __float__(self) -> float:
         return self.value
 
-    def _tables(self) -> list[pd.DataFrame]:
-        return [fields_table(self, "value", "n").assign(**self.confidence_interval._asdict())]
+    def _sentences(self) -> list[str | Note]:
+        if np.isnan(self.value):
+            return [UNDEFINED]
+        columns = f" in {self.compared}" if self.compared else ""
+        interval = interval_of(self.confidence_interval, self.confidence_level, ".3f")
+        sentences: list[str | Note] = [
+            f"The separation of the samples{columns} is {self.value:.3f} ({interval}), in "
+            f"{count_of(self.n, 'row')}. It is the share of rows that would have to change for "
+            "them to match."
+        ]
+        if not self.value:
+            sentences.append("No difference is clear.")
+        return [*sentences, *self.notes, *left_out_notes(self.left_out)]
 
     @classmethod
     def undefined(cls) -> Self:
@@ -125,14 +153,13 @@ def separation(
     0.2
     """
     check_shares(confidence_level=confidence_level)
-    generator, procedure = (
-        np.random.default_rng(rng),
-        Procedure(Multiscale(), permute, 999, nan_policy),
-    )
+    generator = np.random.default_rng(rng)
+    procedure = Procedure(Multiscale(), permute, 999, nan_policy)
     with running(n_jobs, progress):
         variable, sizes = pooled(nan_policy, x=x, y=y)
         plan = procedure.planned_samples(variable, sizes, generator)[1]
-        return measure(variable, sizes, plan, generator, confidence_level)
+        size = measure(variable, sizes, plan, generator, confidence_level)
+    return replace(size, compared=title_of(variable.names, ""))
 
 
 def gap_between(
@@ -194,10 +221,12 @@ def measure(
     low, high = gap.interval(confidence_level)
     value = gap.size if known_to_differ or gap.is_clear else 0.0
     ends = ConfidenceInterval(min(low, value), high)
-    return Separation(value, ends, len(plan.rows), plan.left_out, plan.design_name, plan.reason)
+    return Separation(
+        value, ends, len(plan.rows), plan.left_out, plan.design_name, plan.notes, confidence_level
+    )
 
 
 def unseen(sizes: tuple[int, ...], confidence_level: float) -> Separation:
     """For independent rows in which a test has found no sign of a difference."""
     ends = Gap(np.full(2, 0.5), np.array(sizes), sum(sizes) - 2).interval(confidence_level)
-    return Separation(0.0, ConfidenceInterval(*ends), sum(sizes))
+    return Separation(0.0, ConfidenceInterval(*ends), sum(sizes), confidence_level=confidence_level)

@@ -22,7 +22,7 @@ from ..series.changes.table import ChangePoints
 from ..series.lags import LagTable
 from ..studies.power import PowerTable
 from ..studies.sample_size import SampleSize
-from . import analyses, association, causal, changes, evidence, explanation, lags, studies
+from . import analyses, association, causal, evidence, explanation, series, studies
 from .layout import tidy
 
 _EVIDENCE = {"null": evidence.null, "scales": evidence.scales, "adjusted": evidence.adjusted}
@@ -36,11 +36,11 @@ _KINDS: dict[type, dict[str, Callable[[Any, Axes], None]]] = {
         "change": explanation.change,
     },
     ScreenTable: {"heat map": analyses.heat_map},
-    LagTable: {"lags": lags.by_lag},
+    LagTable: {"lags": series.by_lag},
     Association: {"relationship": association.relationship},
     Separation: {"interval": explanation.interval},
     Selection: {"steps": association.steps},
-    ChangePoints: {"segments": changes.segments},
+    ChangePoints: {"segments": series.segments},
     PowerTable: {"curves": studies.curves},
     SampleSize: {"curve": studies.search},
     Strength: {"weights": causal.weights},

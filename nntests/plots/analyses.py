@@ -54,5 +54,5 @@ def heat_map(table: pd.DataFrame, ax: Axes) -> None:
     name_ticks(ax.xaxis, map(column_name, across), 24)
     name_ticks(ax.yaxis, map(column_name, down), 24)
     ax.figure.colorbar(image, ax=ax, label="mutual information (nats)")
-    part = f"; the top {room} of {columns} columns are shown" * (room < columns)
+    part = f"; the top {room} of {columns} columns are shown" if room < columns else ""
     title(ax, f"{table['reject'].sum()} of {len(table)} pairs are dependent (dots){part}")

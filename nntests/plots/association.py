@@ -23,4 +23,4 @@ def steps(result: Selection, ax: Axes) -> None:
     bars(ax, map(column_name, table["column"]), table["information"].to_list(), ~table["kept"])
     ax.set_xlabel("information added (nats)")
     kept = "1 column was kept" if count == 1 else f"{count} columns were kept, in this order"
-    title(ax, kept + "; red ones were dropped again" * (count < len(table)))
+    title(ax, f"{kept}; red ones were dropped again" if count < len(table) else kept)

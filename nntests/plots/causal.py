@@ -30,7 +30,7 @@ def weights(result: Strength, ax: Axes) -> None:
     """The distribution of x as observed, and as the measure reweights it."""
     require(len(result.weights))
     x, shares = result.x.iloc[:, 0], result.weights / len(result.weights)
-    several = f" (the first of {result.x.shape[1]} columns)" * (result.x.shape[1] > 1)
+    several = f" (the first of {result.x.shape[1]} columns)" if result.x.shape[1] > 1 else ""
     name = literal(x.name) if isinstance(x.name, str) else "x"
     ax.set_xlabel(name + several)
     if not pd.api.types.is_numeric_dtype(x) or has_few_levels(x.to_numpy()):
@@ -97,7 +97,7 @@ def score(result: Direction, ax: Axes) -> None:
     shown = f"{result.confidence:.2f}" if result.confidence < 0.99 else "above 0.99"
     answer = {"x->y": f"{x} → {y}", "y->x": f"{y} → {x}"}.get(result.direction, result.direction)
     heading = f"{answer}, by the method {result.method!r} (confidence {shown})"
-    title(ax, heading + f": {result.reason}" * bool(result.reason))
+    title(ax, f"{heading}: {result.reason}" if result.reason else heading)
 
 
 def decision_rate(result: DirectionBenchmark, ax: Axes) -> None:

@@ -62,7 +62,7 @@ def change(result: Explanation, ax: Axes) -> None:
     for sample, offset, colour in zip("xy", (-0.2, 0.2), _COLOURS, strict=True):
         entries.append(ax.bar(middles + offset, table[sample], 0.4, color=colour))
     name_ticks(ax.xaxis, table["label"])
-    binned = " (each bin is named by its lower end)" * (not table["apart"].all())
+    binned = "" if table["apart"].all() else " (each bin is named by its lower end)"
     ax.set(xlabel=literal(column_name(name)) + binned, ylabel="share of the rows")
     legend(ax, dict(zip(_sample_names(result), entries, strict=True)))
     title(ax, f"{shortened([column_name(name)], 40)[0]}: {found['change'] or 'no clear change'}")
@@ -70,7 +70,7 @@ def change(result: Explanation, ax: Axes) -> None:
 
 def _sample_names(result: Explanation) -> list[str]:
     first, second = literals(result.names)
-    return [first, second + " (2)" * (first == second)]
+    return [first, f"{second} (2)" if first == second else second]
 
 
 def rows(result: Explanation, ax: Axes) -> None:

@@ -29,7 +29,7 @@ class Places(NamedTuple):
 
 def places(column: pd.Series, axis: Axis) -> Places:
     """The axis gets the column's name. Blanks and far values get bands beside the others."""
-    unit = ", in seconds" * (column.dtype.kind == "m")
+    unit = ", in seconds" if column.dtype.kind == "m" else ""
     axis.set_label_text(literal(column_name(column.name), _LONGEST_LABEL) + unit)
     jitter = np.random.default_rng(ord(axis.axis_name)).uniform(-0.3, 0.3, len(column))
     if column.dtype.kind not in "biufmM" or column.isna().all():

@@ -34,7 +34,8 @@ def curves(table: pd.DataFrame, ax: Axes) -> None:
             part[along], part["low"], part["high"], color=style["color"], alpha=opacity, lw=0
         )
         settings = [f"{name} = {value:g}" for name, value in zip(others, values, strict=True)]
-        entries[", ".join([literal(test), *[literal(scenario)] * several, *settings])] = line
+        names = [test, scenario] if several else [test]
+        entries[", ".join([*map(literal, names), *settings])] = line
     ax.set(xlabel=_SETTINGS[along], ylabel="power", ylim=(-0.02, 1.02))
     legend(ax, entries)
     title(ax, "" if several else str(table["scenario"].iloc[0]))

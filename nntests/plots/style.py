@@ -70,7 +70,7 @@ def rows_that_fit(ax: Axes) -> int:
 
 def top_shown(shown: int, total: int) -> str:
     """The end of a title, for a picture that has no room for everything."""
-    return f"; the top {shown} are shown" * (shown < total)
+    return f"; the top {shown} are shown" if shown < total else ""
 
 
 def title(ax: Axes, text: str) -> None:

@@ -10,6 +10,7 @@ import pandas as pd
 from .. import __version__
 from ..analyses.explanation.histogram import histogram
 from ..analyses.explanation.result import Explanation
+from ..results.left_out import left_out_notes
 
 _MOST_PICTURES, _FEWEST_PICTURES = 40, 4
 _MOST_POINTS, _MOST_ROWS = 600, 10
@@ -40,12 +41,9 @@ def drift_page(
         column["picture"] = _picture(result, column, in_y)
     if notes is None:
         notes = [f"Left out column {name}: {why}." for name, why in result.excluded.items()]
-        notes += [f"Left out {rows:,} rows: {why}." for why, rows in result.left_out.items()]
+        notes += map(str, left_out_notes(result.left_out))
     if result.design == "Serial":
-        notes = [
-            *notes,
-            f"The rows were tested as time series{': ' * bool(result.reason)}{result.reason}.",
-        ]
+        notes = [*notes, "The rows were tested as time series.", *map(str, result.notes)]
     return _TEMPLATES.get_template("drift.html").render(
         result=result,
         differ=bool(differing) or result.pvalue <= result.alpha,

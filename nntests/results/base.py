@@ -32,7 +32,7 @@ def _draw(result: Any, ax: "Axes | None", kind: str | None) -> "Axes":
 
 def warn_caller(message: str | Warning) -> None:
     """Warn at the user's own line, however deep in the package this is called."""
-    package = str(Path(__file__).parent)
+    package = str(Path(__file__).parents[1])
     frame, depth = inspect.currentframe(), 1
     while frame and frame.f_code.co_filename.startswith(package):
         frame, depth = frame.f_back, depth + 1
@@ -47,10 +47,6 @@ def _as_html(sentences: Iterable[str | Note]) -> str:
     """The classes keep a notebook from taking dollar signs in a name for mathematics."""
     lines = "<br>\n".join(html.escape(str(sentence)) for sentence in sentences)
     return f'<p class="tex2jax_ignore mathjax_ignore">{lines}</p>'
-
-
-def fields_table(result: Any, *names: str) -> pd.DataFrame:
-    return pd.DataFrame([{name: getattr(result, name) for name in names}], index=[""])
 
 
 class Result:
@@ -85,7 +81,12 @@ class Result:
         assert dataclasses.is_dataclass(self)
         names = [field.name for field in dataclasses.fields(self) if field.name[0] != "_"]
         wanted = [name for name in [*names, *self._derived] if full or name not in self._bulky]
-        return {name: plain(getattr(self, name)) for name in wanted}
+        return {name: self._plain(name) for name in wanted}
+
+    def _plain(self, name: str) -> Any:
+        """One field as `to_dict` gives it. A result within a result has its own short form."""
+        value = getattr(self, name)
+        return value.to_dict() if isinstance(value, Result) else plain(value)
 
     def plot(self, ax: "Axes | None" = None, kind: str | None = None) -> "Axes":
         """Draw the result. This needs the `plot` extra.
@@ -188,7 +189,11 @@ class Table(pd.DataFrame):
     def __repr__(self) -> str:
         if not (sentences := self._sentences()):
             return str(super().__repr__())
-        return _as_text(sentences) + ("" if self.empty else f"\n\n{super().__repr__()}")
+        return _as_text(sentences) + ("" if self.empty else f"\n\n{self._printed_rows()}")
+
+    def _printed_rows(self) -> str:
+        """What a terminal shows below the sentences."""
+        return str(super().__repr__())
 
     def _repr_html_(self) -> str | None:
         table, sentences = super()._repr_html_(), self._sentences()

@@ -26,11 +26,6 @@ def incomplete(data: Variable) -> LeftOut:
     return tally({MISSING_VALUE: sum((~origin.complete).sum() for origin in data.origins)})
 
 
-def in_words(left_out: LeftOut) -> str:
-    counts = (f"{rows:,} row{'s' * (rows > 1)} ({reason})" for reason, rows in left_out.items())
-    return f"left out {', '.join(counts)}" if left_out else ""
-
-
 def left_out_notes(left_out: LeftOut) -> Notes:
     return tuple(
         LEFT_OUT(rows=count_of(rows, "row"), reason=reason) for reason, rows in left_out.items()

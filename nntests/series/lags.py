@@ -1,23 +1,37 @@
 """Does one series' past tell about another beyond that one's own past, and at which lags?"""
 
 import math
+from collections.abc import Iterator
 from typing import Any, ClassVar
 
 import numpy as np
 
 from ..analyses.multiple_tests import MultipleTests
 from ..inference.missing import propagates
-from ..inference.permutation_tests import Seed
 from ..inputs.checks import check_counts
 from ..inputs.variables import NanPolicy
 from ..parallel.threads import run_tasks, running, serial_blas
 from ..results.base import Table
+from ..results.notes import Note, count_of, listed
+from ..results.phrases import UNDEFINED, error_held, season_notes
 from .direct_lags import THREADED_ROWS, scan_pvalues
 from .links import Link, for_lag_zero
 from .timeline import FEWEST_ROWS, Timeline
 
 MOST_LAGS = 1000
 _COLUMNS = ["lag", "transfer_entropy", "pvalue", "adjusted_pvalue", "reject"]
+
+LEADS = Note("{first} leads {second} at {lags}.")
+AT_ONCE = Note("{x} and {y} are linked within one step, which shows no direction.")
+NO_LAG = Note("There is no evidence of a lag between {x} and {y}.")
+SCOPE = Note(
+    "The scan tried lags of up to {steps} each way{given}, on {rows}. Lags are positive where {x} "
+    "leads. The p-values are approximate. {promise}"
+)
+HISTORY = Note("The lags that predict {name}, and are held fixed: {lags}.")
+CONSTANT = Note("{name} is constant.")
+GAPS = Note("Values are missing at {steps} of time, and no lag treats such a gap as closed.")
+UNTESTED_LAGS = Note("Gaps leave too few rows to test {lags}.")
 
 
 class LagTable(Table):
@@ -39,7 +53,7 @@ class LagTable(Table):
     pvalue : Series
         For the claim that this lag adds nothing to that past and to the other lags that were found.
     adjusted_pvalue, reject : Series
-        The p-value after Holm's correction for all the lags, and the verdict at alpha.
+        The p-value after the correction for all the lags, and the verdict at alpha.
 
     Examples
     --------
@@ -124,7 +138,9 @@ def transfer_entropy(
 
 
 def _undefined() -> LagTable:
-    return LagTable([[math.nan] * 4 + [False]], columns=_COLUMNS)
+    table = LagTable([[math.nan] * 4 + [False]], columns=_COLUMNS)
+    table.attrs["n"] = [0]
+    return table.summarised(UNDEFINED)
 
 
 @propagates(_undefined)
@@ -134,9 +150,9 @@ def lag_scan(
     *,
     max_lag: int,
     given: Any = None,
+    correction: str | None = "holm",
     alpha: float = 0.05,
     nan_policy: NanPolicy = "raise",
-    rng: Seed = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> LagTable:
@@ -144,7 +160,7 @@ def lag_scan(
 
     A series with a memory is informative at every lag near the one at which it acts. Each lag is
     therefore tested beside the other lags that were found, and only those that add something of
-    their own are reported.
+    their own are reported. Nothing is drawn at random.
 
     Parameters
     ----------
@@ -154,12 +170,13 @@ def lag_scan(
         The longest lead to try in each direction, in steps of time.
     given : array_like or table, optional
         Other series, such as a common driver, whose present and past are held fixed.
+    correction : str or None, default "holm"
+        The correction over the lags: a method of statsmodels' `multipletests`, or None.
     alpha : float, default 0.05
-        The chance of reporting any lag between series that have no link.
+        The family-wise error, or the false discovery rate, to hold over the lags. By default it is
+        the chance of reporting any lag between series that have no link.
     nan_policy : {"raise", "omit", "propagate"}, default "raise"
         Whether missing values raise an error, make gaps, or give one row of NaN.
-    rng : int, SeedSequence or Generator, optional
-        Accepted as by every test. The scan draws nothing at random, so all seeds give one result.
     n_jobs : int, optional
         The number of threads; by default all cores.
     progress : bool, optional
@@ -183,7 +200,7 @@ def lag_scan(
         raise ValueError(
             f"max_lag may be at most {MOST_LAGS:,}, not {max_lag:,}; resample to longer steps."
         )
-    family, lags = MultipleTests("holm", alpha), np.arange(-int(max_lag), int(max_lag) + 1)
+    family, lags = MultipleTests(correction, alpha), np.arange(-int(max_lag), int(max_lag) + 1)
     with running(n_jobs, progress), serial_blas:
         timeline = Timeline.read(nan_policy, given, x=x, y=y)
         _check_reach(timeline, "max_lag", max_lag)
@@ -200,7 +217,44 @@ def lag_scan(
     columns = lags, estimates, pvalues, adjusted, adjusted <= alpha
     table = LagTable(dict(zip(_COLUMNS, columns, strict=True)))
     table.attrs.update(details, names=[timeline.title("x"), timeline.title("y")])
-    return table
+    return table.summarised(*_findings(table), *_method(table, timeline, family))
+
+
+def _lags(lags: list[int]) -> str:
+    return f"lag {lags[0]}" if len(lags) == 1 else f"lags {listed(lags)}"
+
+
+def _findings(table: LagTable) -> Iterator[Note]:
+    (x, y), found = table.attrs["names"], table.loc[table["reject"], "lag"]
+    for first, second, lags in ((x, y, found[found > 0]), (y, x, -found[found < 0])):
+        if len(lags):
+            yield LEADS(first=first, second=second, lags=_lags(sorted(lags)))
+    if (found == 0).any():
+        yield AT_ONCE(x=x, y=y)
+    if found.empty:
+        yield NO_LAG(x=x, y=y)
+
+
+def _method(table: LagTable, timeline: Timeline, family: MultipleTests) -> Iterator[Note]:
+    details = table.attrs
+    yield SCOPE(
+        steps=count_of(table["lag"].max(), "step"),
+        given=f", given {timeline.title('given')}" if timeline.series["given"] else "",
+        rows=count_of(len(timeline), "row"),
+        x=details["names"][0],
+        promise=error_held(family.correction, family.alpha),
+    )
+    for series, name in zip("xy", details["names"], strict=True):
+        if not timeline.series[series]:
+            yield CONSTANT(name=name)
+        elif history := details["history"][series]:
+            lags = (f"{column} at {listed(own)}" for column, own in history.items())
+            yield HISTORY(name=name, lags="; ".join(lags))
+    yield from season_notes(details["periods"])
+    if untested := table.loc[table["pvalue"].isna(), "lag"].tolist():
+        yield UNTESTED_LAGS(lags=_lags(untested))
+    if gaps := int(np.ptp(timeline.steps)) + 1 - len(timeline):
+        yield GAPS(steps=count_of(gaps, "step"))
 
 
 def _scan(

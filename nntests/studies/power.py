@@ -18,13 +18,15 @@ from ..inputs.errors import OptionError
 from ..parallel.jobs import run_jobs
 from ..parallel.threads import spans
 from ..resampling.engine import check_resamples
-from ..results.base import Table
+from ..results.base import Table, warn_caller
+from ..results.notes import Note, count_of
 from ..statistics import lookup
 from ..statistics.alternatives import Alternative, check_alternative, takes_alternative
 from .catalogue import scenarios
 from .scenario import Scenario
 
 _RUNS_PER_JOB = 10
+_RESAMPLES = 999
 
 
 class PowerTable(Table):
@@ -69,7 +71,7 @@ def power(
     null: bool = False,
     runs: int = 500,
     alpha: float = 0.05,
-    n_resamples: int = 999,
+    n_resamples: int | None = None,
     returns: Literal["pvalue", "statistic"] | None = None,
     alternative: Alternative = None,
     confidence_level: float = 0.95,
@@ -100,8 +102,9 @@ def power(
         The number of data sets for each combination.
     alpha : float, default 0.05
         A test rejects if its p-value is at most this.
-    n_resamples : int, default 999
-        Random arrangements to try, for tests that are given as statistics.
+    n_resamples : int, optional
+        Random arrangements to try. Statistics get 999 by default. A function that is a test of its
+        own gets this if it has a parameter of this name; if no test can use it, there is a warning.
     returns : {"pvalue", "statistic"}, optional
         What the functions among `tests` give. It is needed if they return bare numbers: a "pvalue"
         is used as it is, and a "statistic" goes into a permutation test.
@@ -132,13 +135,15 @@ def power(
     1  hsic  400    1.0
     """
     check_shares(alpha=alpha, confidence_level=confidence_level)
-    check_resamples(n_resamples)
+    if n_resamples is not None:
+        check_resamples(n_resamples)
     check_counts(runs=runs)
     check_alternative(alternative)
     if returns not in (None, "pvalue", "statistic"):
         raise ValueError(f'returns must be None, "pvalue" or "statistic", not {returns!r}.')
     runner = _Runner(n_resamples, alpha, returns, alternative)
     named = by_name(tests, "tests")
+    runner.check_options_are_used(list(named.values()))
     grid = list(
         itertools.product(
             several(n, "n"), several(dimension, "dimension"), several(effect, "effect")
@@ -151,7 +156,7 @@ def power(
     ]
     seed = int(np.random.default_rng(rng).integers(2**62))
     jobs = [
-        _Job(
+        _Runs(
             cell,
             {name: runner.runnable(test, cell) for name, test in named.items()},
             returns == "pvalue",
@@ -163,14 +168,39 @@ def power(
         for place, cell in enumerate(cells)
         for part in spans(runs, _RUNS_PER_JOB)
     ]
-    pvalues = np.concatenate(run_jobs(_Job.pvalues, jobs, "data sets", n_jobs, progress))
+    pvalues = np.concatenate(run_jobs(_Runs.pvalues, jobs, "data sets", n_jobs, progress))
     rejections = (pvalues <= alpha).reshape(len(cells), runs, -1).sum(axis=1).ravel()
     table = PowerTable(
         [(c.name, c.n, c.dimension, c.effect, name, runs) for c in cells for name in named],
         columns=["scenario", "n", "dimension", "effect", "test", "runs"],
     )
     low, high = proportion_confint(rejections, runs, 1 - confidence_level, method="wilson")
-    return table.assign(power=rejections / runs, low=low, high=high)
+    table = table.assign(power=rejections / runs, low=low, high=high)
+    table.attrs["n"] = sorted({cell.n for cell in cells})
+    return table.summarised(*_findings(table, null, alpha, confidence_level))
+
+
+def _findings(table: PowerTable, null: bool, alpha: float, confidence_level: float) -> list[Note]:
+    meaning = Note(
+        "The power is the share of {runs} in which a test rejected at the {level:g}% level, with "
+        "a {confidence:g}% interval from low to high."
+    )
+    runs = count_of(table["runs"].iloc[0], "simulated data set")
+    notes = [meaning(runs=runs, level=100 * alpha, confidence=100 * confidence_level)]
+    if null:
+        notes.append(Note("The data has no effect, so every rejection is a false alarm."))
+    means = table.groupby("test", sort=False)["power"].mean()
+    settings = len(table) // len(means)
+    if settings == 1:
+        where = f"On {table['scenario'].iloc[0]} with {count_of(table['n'].iloc[0], 'row')},"
+    else:
+        where = f"On average over {settings:,} settings,"
+    powers = [f"{share:.2f} for {test}" for test, share in means.items()]
+    found = Note("{where} the {share} is {powers}.")
+    return [
+        found(where=where, share="rate of false alarms" if null else "power", powers=powers),
+        *notes,
+    ]
 
 
 def find_scenario(source: Any) -> Scenario:
@@ -192,19 +222,39 @@ def find_scenario(source: Any) -> Scenario:
 class _Runner:
     """Turns whatever was passed as a test into a function of x and y that runs it."""
 
-    n_resamples: int
+    n_resamples: int | None
     alpha: float
     returns: str | None
     alternative: Alternative
 
+    def check_options_are_used(self, tests: list[Any]) -> None:
+        if self.returns and not any(map(lookup.is_function, tests)):
+            raise ValueError(
+                f"returns={self.returns!r} says what the functions among the tests give, but none "
+                "of the tests is a function; leave it out."
+            )
+        unused = all(self._is_own_test(test) and not _takes_resamples(test) for test in tests)
+        if self.n_resamples is not None and unused:
+            warn_caller(
+                f"n_resamples={self.n_resamples} has no effect, because every test is a function "
+                "without a parameter of that name; leave it out."
+            )
+
+    def _is_own_test(self, test: Any) -> bool:
+        return self.returns != "statistic" and lookup.is_function(test)
+
     def runnable(self, test: Any, scenario: Scenario) -> Callable[..., Any]:
-        if self.returns != "statistic" and lookup.is_function(test):
-            return self._own_test(test)
-        if self.alpha < 1 / (self.n_resamples + 1):
+        if self._is_own_test(test):
+            own = self._with_alternative(test)
+            if self.n_resamples is not None and _takes_resamples(test):
+                return partial(own, n_resamples=self.n_resamples)
+            return own
+        resamples = self.n_resamples or _RESAMPLES
+        if self.alpha < 1 / (resamples + 1):
             raise OptionError(
                 "With {n_resamples}={count} no p-value can reach alpha={alpha}; raise "
                 "{n_resamples}.",
-                count=self.n_resamples,
+                count=resamples,
                 alpha=self.alpha,
             )
         kind = scenario.kind or lookup.kind_of(test)
@@ -212,9 +262,9 @@ class _Runner:
         run = two_sample_test if kind == "two-sample" else independence_test
         # A run whose order is ambiguous has found nothing.
         design: Any = Presumed(Serial())
-        return partial(run, statistic=statistic, n_resamples=self.n_resamples, permute=design)
+        return partial(run, statistic=statistic, n_resamples=resamples, permute=design)
 
-    def _own_test(self, test: Callable[..., Any]) -> Callable[..., Any]:
+    def _with_alternative(self, test: Callable[..., Any]) -> Callable[..., Any]:
         if self.alternative is None:
             return test
         if takes_alternative(test):
@@ -227,8 +277,12 @@ class _Runner:
         )
 
 
+def _takes_resamples(test: Callable[..., Any]) -> bool:
+    return "n_resamples" in inspect.signature(test).parameters
+
+
 @dataclass(frozen=True)
-class _Job:
+class _Runs:
     scenario: Scenario
     tests: dict[str, Callable[..., Any]]
     bare_pvalues: bool

@@ -1,6 +1,6 @@
 """The number of rows at which a test reaches a wanted power."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,8 @@ import pandas as pd
 
 from ..inference.permutation_tests import Seed
 from ..inputs.checks import check_shares
-from ..results.base import Result, fields_table
+from ..results.base import Result
+from ..results.notes import Note, count_of
 from ..results.significance import ConfidenceInterval
 from .power import find_scenario
 from .power import power as measure_power
@@ -16,7 +17,7 @@ from .power import power as measure_power
 _RESOLUTION = 1.04
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class SampleSize(Result):
     """The result of `sample_size`. It can stand wherever an integer index can.
 
@@ -46,7 +47,7 @@ class SampleSize(Result):
     power: float
     low: float
     high: float
-    curve: pd.DataFrame = field(repr=False)
+    curve: pd.DataFrame
 
     @property
     def confidence_interval(self) -> ConfidenceInterval:
@@ -57,7 +58,20 @@ class SampleSize(Result):
         return self.n
 
     def _tables(self) -> list[pd.DataFrame]:
-        return [fields_table(self, "n", "power", "low", "high")]
+        return [self.curve]
+
+    def _sentences(self) -> list[str | Note]:
+        found = self.curve[self.curve["n"] == self.n].iloc[0]
+        sentences: list[str | Note] = [
+            f"With {count_of(self.n, 'row')} in x, the test {found['test']!r} finds the effect of "
+            f"the scenario {found['scenario']!r} with a power of {self.power:.2f} (interval "
+            f"{self.low:.2f} to {self.high:.2f}).",
+            f"The power is the share of {count_of(found['runs'], 'simulated data set')} in which "
+            "it rejected, so the number of rows is approximate.",
+        ]
+        if self.n == self.curve["n"].min():
+            sentences.append("No smaller number was tried, because of min_n.")
+        return sentences
 
 
 def sample_size(

@@ -68,7 +68,8 @@ def selected(function, frame, target):
 
 def trend(function, frame):
     options = {"measures": ["mi", "dremi"], "fractions": 0.6, "repeats": 1}
-    return np.sort(function(frame, [("u", "w")], by="h", **options).strengths, axis=None)
+    result = function(frame, [("u", "w")], by="h", **options)
+    return np.sort(result.strengths, axis=None) if result.n else np.nan
 
 
 def scanned(function, x, y):
@@ -309,9 +310,10 @@ def test_a_missing_value_is_refused_with_its_place(name):
 
 
 @having(lambda name, case: "nan_policy" in parameters(name))
-def test_only_an_explanation_includes_blanks_by_default(name):
+def test_only_analyses_of_whole_tables_accept_blanks_by_default(name):
     default = parameters(name)["nan_policy"].default
-    assert default == ("include" if name == "explain_difference" else "raise")
+    lenient = {"explain_difference": "include", "screen": "omit", "strength_trend": "omit"}
+    assert default == lenient.get(name, "raise")
 
 
 @with_policy
@@ -321,7 +323,7 @@ def test_a_missing_value_propagates(name):
 
 INCLUDE_BLANKS = {
     "two_sample_test", "k_sample_test", "explain_difference", "separation", "kl_divergence",
-    "independence_test", "mutual_information", "association", "change_points",
+    "independence_test", "mutual_information", "association", "change_points", "screen",
 }  # fmt: skip
 
 
@@ -335,8 +337,11 @@ def test_a_blank_is_included_only_where_that_has_a_meaning(name):
             answer(name, data, nan_policy="include")
 
 
-# An explanation drops the row for one column only.
-@having(lambda name, case: "nan_policy" in parameters(name) and name != "explain_difference")
+# These drop the row only for the column that lacks it.
+BY_COLUMN = {"explain_difference", "screen"}
+
+
+@having(lambda name, case: "nan_policy" in parameters(name) and name not in BY_COLUMN)
 def test_omitting_a_missing_value_is_dropping_its_row(name):
     data, _ = with_gap(name)
     dropped = [part.drop(7) if CASES[name].paired else part.dropna() for part in data]

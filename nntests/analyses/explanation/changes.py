@@ -10,7 +10,8 @@ from scipy.special import xlogy
 
 from ...inputs.ties import FEW_LEVELS
 from ...inputs.variables import FEWEST_ROWS
-from .wording import contrasted, in_rows, percentages, shown
+from ...results.notes import count_of
+from .wording import contrasted, percentages, shown
 
 # A change is named if it has this much evidence, and if it is at least this share of the largest.
 _CLEAR, _NOTABLE, _MOST_NAMED = 6.0, 0.3, 3
@@ -70,7 +71,9 @@ def blank_change(blank: np.ndarray, in_y: np.ndarray) -> Change:
 def changes_of(column: pd.Series, in_y: np.ndarray, blanks: bool) -> list[Change]:
     """The main changes, the largest first. `blanks` says whether a change in those counts."""
     present = column.notna().to_numpy()
-    found = [blank_change(~present, in_y)] * (blanks and not present.all())
+    found = []
+    if blanks and not present.all():
+        found.append(blank_change(~present, in_y))
     if 0 < in_y[present].sum() < present.sum():
         ordered = column.dtype != object
         codes, levels = pd.factorize(column[present], sort=ordered)
@@ -114,9 +117,9 @@ def _one_level(noun: str, level: int, codes: np.ndarray, value: Any, in_y: np.nd
     before, after = np.bincount(in_y, marked, 2).astype(int)
     words = f"share of {shown(value)}: {_shares(marked, in_y)}"
     if not before:
-        words = f"new {noun} {shown(value)} in {in_rows(after)}"
+        words = f"new {noun} {shown(value)} in {count_of(after, 'row')}"
     elif not after:
-        words = f"{noun} {shown(value)} is gone (it was in {in_rows(before)})"
+        words = f"{noun} {shown(value)} is gone (it was in {count_of(before, 'row')})"
     return _of_rows(words, marked, in_y, int(np.sum(np.bincount(codes) > 1)) or 1)
 
 
@@ -137,7 +140,7 @@ def _of_labels(codes: np.ndarray, labels: pd.Index, in_y: np.ndarray) -> Iterato
         )
         others = own & (np.arange(len(own)) != telling[0])
         if others.any() and totals[own].max() < excess / 2 + 1e-9 and evidence >= _CLEAR:
-            words = phrase.format(f"{own.sum():,}", in_rows(totals[own].sum()))
+            words = phrase.format(f"{own.sum():,}", count_of(totals[own].sum(), "row"))
             words += f", such as {shown(labels[np.argmax(totals * own)])}"
             rows = own[codes] if excess > totals[own].sum() / 2 else None
             yield Change(words, excess / sizes[sample], evidence, rows)
@@ -190,7 +193,7 @@ def _rounding(counts: np.ndarray, levels: pd.Index) -> Change | None:
         if levels.dtype.kind == "f":
             steps = np.diff(levels.to_numpy()[seen])
             if np.allclose(steps / steps.min(), np.round(steps / steps.min()), atol=1e-3, rtol=0):
-                words = f"{'no longer ' * fine}rounded to {steps.min():.6g}"
+                words = f"{'no longer rounded' if fine else 'rounded'} to {steps.min():.6g}"
         return Change(words, float(excess), float(excess * counts.sum(axis=1).min() / 2))
     return None
 
@@ -207,7 +210,7 @@ def _ranges(
         before, after = contrasted(levels[sign * old], levels[sign * new])
         words = f"{end} {before} → {after}"
         if new > old:
-            words = f"{in_rows(beyond.sum())} {side} the old {end} of {before}"
+            words = f"{count_of(beyond.sum(), 'row')} {side} the old {end} of {before}"
         places = [int(np.median(codes)), sign * min(old, new), int(np.median(codes[beyond]))]
         steps = np.abs(np.diff(levels[places])) if levels.dtype.kind in "fmM" else [1, 0]
         yield _of_rows(words, beyond, in_y, 2), bool(steps[1] > steps[0])
@@ -246,12 +249,10 @@ def relation_change(
     column: pd.Series, partner: pd.Series, in_y: np.ndarray, by_blanks: bool
 ) -> Change:
     name = shown(partner.name)
-    words = (
-        f"{'its blanks' if by_blanks else 'it'} relate{'s' * (not by_blanks)} differently to {name}"
-    )
+    words = f"{'its blanks relate' if by_blanks else 'it relates'} differently to {name}"
     if not by_blanks and object not in (column.dtype, partner.dtype):
         ranks = pd.DataFrame({0: column.rank(), 1: partner.rank()})
         before, after = (ranks[own].corr("spearman").iloc[0, 1] for own in (~in_y, in_y))
         if abs(before - after) >= 0.05:
-            words = f"correlation with {name} {before:.2f} → {after:.2f}".replace("-0.00", "0.00")
+            words = f"correlation with {name} {before:z.2f} → {after:z.2f}"
     return Change(words, 0, 0)

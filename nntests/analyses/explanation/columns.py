@@ -1,5 +1,6 @@
 """The table of columns: which of them differ, how much, and how, the largest change first."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -58,7 +59,7 @@ def findings(study: Study, data: pd.DataFrame, family: MultipleTests, level: flo
 
 def _tested(study: Study, family: MultipleTests) -> pd.DataFrame:
     ways = 1 + (study.tables.count > 1)
-    each_way = MultipleTests(family.correction, family.alpha / ways)
+    each_way = replace(family, alpha=family.alpha / ways)
     alone = study.alone(each_way)
     differs_alone = each_way.adjusted(alone["pvalue"].to_numpy(float)) <= each_way.alpha
     jointly = study.jointly(each_way, differs_alone)

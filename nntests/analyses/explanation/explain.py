@@ -31,6 +31,7 @@ def explain_difference(
     correction: str | None = "holm",
     alpha: float = 0.05,
     confidence_level: float = 0.95,
+    extrapolate: bool = False,
     permute: Design | None = None,
     rng: Seed = None,
     nan_policy: NanPolicy = "include",
@@ -58,6 +59,9 @@ def explain_difference(
         The family-wise error, or the false discovery rate, to hold over the columns.
     confidence_level : float, default 0.95
         Of each interval.
+    extrapolate : bool, default False
+        Whether to estimate how small a p-value is that no permutation reached, even if the
+        correction does not need it.
     permute : Within, Clusters, Serial or Independent, optional
         What may be rearranged. By default, the order of the rows shows if they are time series.
     rng : int, SeedSequence or Generator, optional
@@ -88,14 +92,14 @@ def explain_difference(
     check_shares(confidence_level=confidence_level)
     if isinstance(names, str) or len(names) != 2:
         raise ValueError(f"names must be one name for x and one for y, not {names!r}.")
-    family, generator = MultipleTests(correction, alpha), np.random.default_rng(rng)
+    family, generator = MultipleTests(correction, alpha, extrapolate), np.random.default_rng(rng)
     procedure = Procedure(Multiscale(), permute, FULL_STAGE, nan_policy)
     tables = Tables(x, y, columns, exclude, nan_policy)
     with running(n_jobs, progress):
         study = Study(tables, procedure, Workers(n_jobs, progress, brief=True), generator)
         data, plan = tables.frame(), study.whole.plan
         found = findings(study, data, family, confidence_level)
-        pvalue = study.overall_pvalue(found.table["pvalue"])
+        pvalue, exact = study.overall_pvalue(found.table, extrapolate)
         size = study.overall_size(found.sizes, confidence_level)
         rows = row_table(study, found, pvalue <= alpha, alpha, generator)
     return Explanation(
@@ -109,5 +113,6 @@ def explain_difference(
         names=(str(names[0]), str(names[1])),
         alpha=alpha,
         design=plan.design_name,
-        reason=plan.reason,
+        notes=plan.notes,
+        exact=exact,
     )

@@ -5,19 +5,22 @@ from collections.abc import Hashable
 from dataclasses import KW_ONLY, dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
 from ...inference.separation import Separation
-from ...results.base import Result, fields_table
-from ...results.left_out import LeftOut
+from ...results.base import Result
+from ...results.left_out import LeftOut, left_out_notes
+from ...results.notes import Note, Notes, count_of, in_sentences, listed
+from ...results.phrases import UNDEFINED, interval_of
 
 _BRIEF = ["separation", "low", "high", "adjusted_pvalue", "differs", "change"]
+_MOST_PRINTED = 8
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Explanation(Result):
     """Whether, how much, in which columns and in which rows two samples differ.
 
@@ -48,8 +51,12 @@ class Explanation(Result):
         What plots and reports call the samples.
     alpha : float
         The level at which findings were declared.
-    design, reason : str
-        How the rows were taken to be related, and why, as in `TestResult`.
+    design : str
+        How the rows were taken to be related, as in `TestResult`.
+    notes : tuple
+        What the order of the rows showed. `reason` has them as one text.
+    exact : bool
+        Whether `pvalue` holds its level at any sample size, as in `TestResult`.
 
     Examples
     --------
@@ -66,8 +73,8 @@ class Explanation(Result):
 
     pvalue: float
     columns: pd.DataFrame
-    rows: pd.DataFrame = field(repr=False)
-    data: pd.DataFrame = field(repr=False)
+    rows: pd.DataFrame
+    data: pd.DataFrame
     left_out: LeftOut = field(default_factory=dict)
     _: KW_ONLY
     separation: Separation = field(default_factory=Separation.undefined)
@@ -75,7 +82,21 @@ class Explanation(Result):
     names: tuple[str, str] = ("x", "y")
     alpha: float = 0.05
     design: str = "Independent"
-    reason: str = ""
+    notes: Notes = ()
+    exact: bool = True
+
+    _bulky: ClassVar[tuple[str, ...]] = ("rows", "data")
+    _derived: ClassVar[tuple[str, ...]] = ("n", "reason")
+
+    @property
+    def n(self) -> int:
+        """The rows that were used, over both samples."""
+        return len(self.rows)
+
+    @property
+    def reason(self) -> str:
+        """The `notes` as one text, which is empty if there are none."""
+        return in_sentences(self.notes)
 
     @classmethod
     def undefined(cls) -> Self:
@@ -111,20 +132,53 @@ class Explanation(Result):
         return page
 
     def _tables(self) -> list[pd.DataFrame]:
-        size = {"separation": self.separation.value} | self.separation.confidence_interval._asdict()
-        left_out = {f"left out: {reason}": rows for reason, rows in self.left_out.items()}
-        excluded = [pd.DataFrame({"left out": self.excluded})] * bool(self.excluded)
-        return [fields_table(self, "pvalue").assign(**size, **left_out), self.columns, *excluded]
+        return [self.columns[_BRIEF]] if self.n else []
 
-    def __repr__(self) -> str:
-        columns = self.columns[_BRIEF].to_string(max_rows=20, float_format="{:.3g}".format)
-        low, high = self.separation.confidence_interval
-        rest = "".join(
-            f", {name}={value!r}"
-            for name in ("left_out", "excluded", "reason")
-            if (value := getattr(self, name))
+    def _sentences(self) -> list[str | Note]:
+        if not self.n:
+            return [UNDEFINED]
+        return [*self._overall(), *self._by_column(), *self._caveats()]
+
+    def _overall(self) -> list[str]:
+        sizes = ((self.rows["sample"] == sample).sum() for sample in "xy")
+        old, new = (
+            f"{name} ({count_of(n, 'row')})" for name, n in zip(self.names, sizes, strict=True)
         )
-        return (
-            f"Explanation(pvalue={self.pvalue:.4g}, separation={self.separation.value:.3f} "
-            f"({low:.3f} to {high:.3f}){rest})\n{columns}"
-        )
+        if np.isnan(self.pvalue):
+            return [f"No column has enough values in both {old} and {new} to be tested."]
+        evidence = "evidence" if self.pvalue <= self.alpha else "no clear evidence"
+        size = self.separation
+        interval = interval_of(size.confidence_interval, size.confidence_level, ".3f")
+        return [
+            f"There is {evidence} that {old} and {new} differ (p = {self.pvalue:.3g}).",
+            f"Their separation, the share of rows that would have to change, is {size.value:.3f} "
+            f"({interval}).",
+        ]
+
+    def _by_column(self) -> list[str]:
+        found = self.columns[self.columns["reject"]]
+        if found.empty:
+            return [f"No column differs clearly, of the {len(self.columns):,} compared."]
+        verb = "differs" if len(found) == 1 else "differ"
+        lines = [f"{len(found):,} of {count_of(len(self.columns), 'column')} {verb}:"]
+        for name, column in found.head(_MOST_PRINTED).iterrows():
+            change = f"{column['change']} " if column["change"] else ""
+            title = name if isinstance(name, str) else f"column {name}"
+            lines.append(f"- {title}: {change}(separation {column['separation']:.2f})")
+        if len(found) > _MOST_PRINTED:
+            lines.append(f"The table `columns` has the other {len(found) - _MOST_PRINTED:,}.")
+        return lines
+
+    def _caveats(self) -> list[str | Note]:
+        sentences: list[str | Note] = [*self.notes]
+        if not self.exact:
+            sentences.append("The overall p-value is approximate.")
+        if approximate := self.columns.index[self.columns["approximate"]].tolist():
+            sentences.append(f"The p-value is approximate for {listed(approximate)}.")
+        by_reason: dict[str, list[Hashable]] = {}
+        for name, reason in self.excluded.items():
+            by_reason.setdefault(reason, []).append(name)
+        for reason, names in by_reason.items():
+            each = "column" if len(names) == 1 else "each of the columns"
+            sentences.append(f"This leaves out {each} {listed(names)}, because {reason}.")
+        return [*sentences, *left_out_notes(self.left_out)]

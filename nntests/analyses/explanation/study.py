@@ -12,6 +12,7 @@ import pandas as pd
 
 from ...designs.plans import Independent, Plan, Serial, on_subsets
 from ...designs.units import bundled
+from ...inference.extrapolation import beyond_the_null, is_at_floor
 from ...inference.procedure import Procedure
 from ...inference.scores import product_scores, scored_result
 from ...inference.separation import Separation, measure, unseen
@@ -40,7 +41,7 @@ _MOST_KEPT = 2**16
 _NO_SIGN = 0.05
 
 
-class Rows(NamedTuple):
+class Subtable(NamedTuple):
     """Some rows and columns of the samples, as they are `given` and as a test arranges them."""
 
     given: tuple[Variable, tuple[int, ...]]
@@ -49,7 +50,7 @@ class Rows(NamedTuple):
     units: Units
     scheme: Scheme  # Of the units
 
-    def only(self, positions: list[int]) -> "Rows":
+    def only(self, positions: list[int]) -> "Subtable":
         (variable, sizes), raw = self.given, self.samples.raw.columns(positions)
         samples = replace(self.samples, raw=raw, points=locate(raw, True))
         return self._replace(given=(variable.columns(positions), sizes), samples=samples)
@@ -68,7 +69,7 @@ class Study:
         self.omits = procedure.nan_policy == "omit" and bool(tables.blank.any())
         samples, plan = procedure.planned_samples(tables.variable, tables.sizes, rng)
         self._rng_of_size = copy.deepcopy(rng)  # As `separation` has it, for the same result.
-        self.whole = Rows(
+        self.whole = Subtable(
             (tables.variable, tables.sizes), samples, plan, *bundled(samples, plan, rng)
         )
         self.is_serial, self._slow = plan.design == Serial(), set[int]()
@@ -81,7 +82,7 @@ class Study:
         lacking = (filled < FEWEST_ROWS) & self.omits
         self.empty = emptied(filled, np.array(tables.sizes)) & self.omits
         # This takes the most memory, so it comes before the columns have copies of their own.
-        self._pvalue_of_all = np.nan if self.omits else self._test_all()
+        self._test_of_all = None if self.omits else self._test_all()
         tested = np.flatnonzero(~lacking.any(axis=0)).tolist()
         self._columns = {position: self._column(position) for position in tested}
         self._blanks_changed = share_evidence(filled, np.array(tables.sizes)) > _BLANKS_CHANGED
@@ -92,7 +93,7 @@ class Study:
     def parts(self, position: int) -> list[int]:
         return [position] if self.omits else self.tables.with_marker(position)
 
-    def _column(self, position: int) -> Rows:
+    def _column(self, position: int) -> Subtable:
         tables, procedure = self.tables, self._procedure
         omitted = tables.blank[:, position] & self.omits
         if not (self.is_serial or omitted.any()):
@@ -104,7 +105,7 @@ class Study:
         sizes = tuple(np.bincount(self._labels[rows]).tolist())
         given = tables.variable.columns(self.parts(position)).rows(rows), sizes
         samples, plan = replace(procedure, permute=permute).planned_samples(*given, self._rng)
-        return Rows(given, samples, plan, *bundled(samples, plan, self._rng))
+        return Subtable(given, samples, plan, *bundled(samples, plan, self._rng))
 
     def _curves(self, aligned: np.ndarray, comparable: np.ndarray) -> tuple[np.ndarray, list]:
         """The curves of all columns, and each one's partners among those that are `comparable`.
@@ -130,25 +131,30 @@ class Study:
             for p, owner, u in zip(partners, owners, usable, strict=True)
         ]
 
-    def overall_pvalue(self, pvalues: pd.Series) -> float:
-        """One test of all the columns. Where they have rows of their own, Bonferroni's bound."""
-        bound = float(np.minimum(1, pvalues.count() * pvalues.min()))
-        if self.omits:
-            return bound
-        return (
-            min(1, 2 * min(bound, self._pvalue_of_all)) if self.is_serial else self._pvalue_of_all
-        )
+    def overall_pvalue(self, columns: pd.DataFrame, extrapolate: bool) -> tuple[float, bool]:
+        """That of one test of all the columns, and whether it is exact.
 
-    def _test_all(self) -> float:
+        Where the columns have rows of their own, it is Bonferroni's bound.
+        """
+        bound = float(np.minimum(1, columns["pvalue"].count() * columns["pvalue"].min()))
+        if (result := self._test_of_all) is None:
+            return bound, not columns["approximate"].any()
+        if extrapolate and is_at_floor(result):
+            result = beyond_the_null(result)
+        if self.is_serial:
+            return min(1, 2 * min(bound, result.pvalue)), False
+        return result.pvalue, result.exact and self.whole.plan.exact
+
+    def _test_all(self) -> TestResult:
         samples, plan = self.whole.samples, self.whole.plan
         if self.is_serial:
-            return self._procedure.series.compare(*self.whole.given, self._rng).pvalue
+            return self._procedure.series.compare(*self.whole.given, self._rng)
         everything = np.ones(self.tables.count, dtype=bool)
         curves, partners = self._curves(~everything, everything)
         related = relations.any_relation(samples, curves, partners, _RELATIONS_WEIGHT)
         del curves
         parts = [self._procedure.statistic.prepare(samples), *related]
-        return permutation_test(side_by_side(parts), plan.scheme, FULL_STAGE, self._rng, "").pvalue
+        return permutation_test(side_by_side(parts), plan.scheme, FULL_STAGE, self._rng)
 
     def overall_size(self, by_column: list[Separation], level: float) -> Separation:
         """No column differs more than the table does."""
@@ -245,7 +251,7 @@ class Study:
 def _test(
     prepare: Callable[[], Prepared], scheme: Scheme, exact: bool, seed: int, resamples: int
 ) -> TestResult:
-    result = permutation_test(prepare(), scheme, resamples, np.random.default_rng(seed), "")
+    result = permutation_test(prepare(), scheme, resamples, np.random.default_rng(seed))
     return replace(result, exact=exact)
 
 
@@ -257,6 +263,6 @@ def _changes(make: Callable[[], relations.Relations]) -> np.ndarray:
     return make().changes()
 
 
-def _size(job: tuple[Rows, int, float, bool]) -> Separation:
+def _size(job: tuple[Subtable, int, float, bool]) -> Separation:
     rows, seed, level, differs = job
     return measure(*rows.given, rows.plan, np.random.default_rng(seed), level, differs)

@@ -34,8 +34,4 @@ def percentages(before: float, after: float) -> str:
         shares = {0, 1, before, after}
         if len({f"{share:.{places}%}" for share in shares}) == len(shares):
             break
-    return " → ".join(f"{s:.{places * (0 < s < 1)}%}" for s in (before, after))
-
-
-def in_rows(count: int) -> str:
-    return f"{count:,} row{'s' * int(count != 1)}"
+    return " → ".join(f"{s:.{places if 0 < s < 1 else 0}%}" for s in (before, after))

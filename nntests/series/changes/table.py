@@ -1,5 +1,6 @@
 """Where does the distribution of ordered rows change?"""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
@@ -20,6 +21,9 @@ from ...numerics.past_and_steps import step_means
 from ...parallel.threads import run_tasks, running, serial_blas
 from ...reduction.total_variation import largest_gap
 from ...results.base import Table, warn_caller
+from ...results.left_out import incomplete, left_out_notes
+from ...results.notes import Note, count_of
+from ...results.phrases import UNDEFINED, season_notes, title_of
 from ..time_index import even_clock, times_of
 from .columns import counters
 from .search import Search
@@ -29,6 +33,14 @@ _MOST_DRAWN = 4
 # Enough for a separation to two decimals.
 _MOST_SEPARATED = 20_000
 _FEWEST_UNITS = 10
+
+CHANGES = Note(
+    "Found {changes} in {name}, over {rows}, at {places}. The chance of any false change is about "
+    "{percent:g}%."
+)
+NO_CHANGE = Note("There is no evidence of a change in {name}, over {rows}.")
+MEMORY = Note("Consecutive rows are dependent, and the search allowed for that.")
+TRENDS = Note("A smooth trend was taken out of {names}.")
 
 
 class ChangePoints(Table):
@@ -61,12 +73,14 @@ class ChangePoints(Table):
     """
 
     drawn_columns: ClassVar[set[str]] = {"position", "label"}
-    _metadata: ClassVar[list[str]] = ["drawn_rows"]
+    _metadata: ClassVar[list[str]] = [*Table._metadata, "drawn_rows"]
     drawn_rows: pd.DataFrame | None = None
 
 
 def _undefined() -> ChangePoints:
-    return ChangePoints(np.nan, [0], ["position", "label", "pvalue", "separation"])
+    table = ChangePoints(np.nan, [0], ["position", "label", "pvalue", "separation"])
+    table.attrs["n"] = 0
+    return table.summarised(UNDEFINED)
 
 
 @propagates(_undefined)
@@ -148,7 +162,27 @@ def change_points(
     result.drawn_rows = _most_changed(variable, cuts).set_axis(
         pd.MultiIndex.from_arrays([places, table.frame.index[places]])
     )
-    return result
+    return result.summarised(*_notes(result, variable, table.labelled_rows, alpha))
+
+
+def _notes(
+    result: ChangePoints, variable: Variable, labelled: bool, alpha: float
+) -> Iterator[Note]:
+    name, rows = title_of(variable.names, "the data"), count_of(len(variable), "row")
+    if result.empty:
+        yield NO_CHANGE(name=name, rows=rows)
+    else:
+        places = [f"position {position}" for position in result["position"]]
+        if labelled and result["label"].tolist() != result["position"].tolist():
+            places = result["label"].astype(str).tolist()
+        changes = count_of(len(result), "change")
+        yield CHANGES(changes=changes, name=name, rows=rows, places=places, percent=100 * alpha)
+    if result.attrs["memory"]:
+        yield MEMORY
+    if trends := result.attrs["trends"]:
+        yield TRENDS(names=name if len(variable.names) == 1 else title_of(trends, "some columns"))
+    yield from season_notes(result.attrs["periods"])
+    yield from left_out_notes(incomplete(variable))
 
 
 def _clock(table: Argument) -> Clock:

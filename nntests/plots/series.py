@@ -1,9 +1,10 @@
-"""The picture of a series and its changes."""
+"""Pictures of time series: their changes, and the lags that link them."""
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.dates import ConciseDateFormatter
+from matplotlib.ticker import MaxNLocator
 
 from ..inputs.time import as_times
 from ..series.changes.table import ChangePoints
@@ -11,6 +12,7 @@ from .style import (
     MARKED,
     MOST_TICKS,
     PLAIN,
+    QUIET,
     column_name,
     legend,
     literal,
@@ -88,3 +90,20 @@ def _draw_column(
             band = ax.fill_between(span[[0, -1]], low, high, color="0.3", alpha=0.2, lw=0, zorder=3)
             line = ax.hlines(middle, span[0], span[-1], color="0.15", linewidth=1.2, zorder=3)
         legend(ax, {"median": line, "quartiles": band})
+
+
+def by_lag(table: pd.DataFrame, ax: Axes) -> None:
+    """A bar for each lag, with a dot on those that were found."""
+    require(table["lag"].notna().any())
+    found = table[table["reject"]]
+    colours = [MARKED if reject else PLAIN for reject in table["reject"]]
+    ax.axvline(0, color=QUIET, linewidth=0.8, linestyle=":", zorder=0)
+    ax.bar(table["lag"], table["transfer_entropy"], color=colours)
+    ax.plot(found["lag"], found["transfer_entropy"], "o", color="black", clip_on=False)
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    # Without a floor on the scale, noise around zero would fill the picture.
+    ax.set_ylim(0, max(1.08 * table["transfer_entropy"].max(), 0.05))
+    x, y = literals(table.attrs.get("names", "xy"), 20)
+    ax.set_xlabel(f"← {y} leads        lag        {x} leads →")
+    ax.set_ylabel("transfer entropy (nats)")
+    title(ax, f"Lags that add information of their own (red): {len(found)} of {len(table)}")
