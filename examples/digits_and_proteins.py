@@ -11,11 +11,14 @@ data = arguments(__doc__, data=True).data
 mnist = np.load(data / "mnist" / "mnist_2_3.npz")
 pixels = mnist["images"].reshape(-1, 784)
 twos, threes = pixels[mnist["labels"] == 2], pixels[mnist["labels"] == 3]
-print("500 twos against 500 threes:", nt.two_sample_test(twos, threes, rng=0))
-print("10 twos against 10 threes:  ", nt.two_sample_test(twos[:10], threes[:10], rng=0))
 halves = np.split(np.random.default_rng(0).permutation(twos), 2)
-print("250 twos against 250 others:", nt.two_sample_test(*halves, rng=0))
+for title, samples in {
+    "500 twos against 500 threes": (twos, threes),
+    "10 twos against 10 threes": (twos[:10], threes[:10]),
+    "250 twos against 250 other twos": halves,
+}.items():
+    print(f"{title}:\n{nt.two_sample_test(*samples, rng=0)}\n")
 
 cells = pd.read_csv(data / "sachs" / "sachs.csv").query("condition == 'cd3cd28'")
-print(f"raf and mek in {len(cells)} cells:", nt.independence_test(cells.raf, cells.mek, rng=0))
-print(f"their mutual information: {nt.mutual_information(cells.raf, cells.mek):.2f} nats")
+print(nt.independence_test(cells.raf, cells.mek, rng=0))
+print(f"Their mutual information is {nt.mutual_information(cells.raf, cells.mek):.2f} nats.")

@@ -35,7 +35,7 @@ def test_analyses_of_real_data_print_results_and_draw_them(run, name, real_data,
 
 
 def test_digits_differ_and_proteins_are_dependent(run, real_data):
-    pvalues = re.findall(r"pvalue=([\d.]+)", run("digits_and_proteins", real_data))
+    pvalues = re.findall(r"\(p\s=\s([\d.]+)\)", run("digits_and_proteins", real_data))
     assert [float(p) <= 0.05 for p in pvalues] == [True, True, False, True]
 
 

@@ -42,7 +42,8 @@ def convergence(settings):
 
 def digits(settings):
     table = pd.DataFrame(example("digits", settings, DATA)["table"])
-    return (1 - table.pivot_table("power", "n", "test", sort=False)).reset_index()
+    missed = 1 - table.pivot_table("power", "n", "test", sort=False)
+    return missed.rename(columns=lambda test: test.replace("KL, k =", "k")).reset_index()
 
 
 def trends(settings):

@@ -89,6 +89,7 @@ INFOMEASURE = Program("infomeasure", "", peers.infomeasure_estimate)
 ENNEMI = Program("ennemi", "", peers.ennemi_estimate)
 SKLEARN = Program("scikit-learn", "", peers.sklearn_estimate)
 RCIT = Program("causal-learn", "RCIT", peers.causal_learn_rcit, parallel=True)
+CMIKNN = Program("tigramite", "CMIknn, 99 shuffles", peers.tigramite_cmiknn, parallel=True)
 RUPTURES = Program("ruptures", "`KernelCPD`", peers.ruptures_kernel)
 
 
@@ -154,6 +155,9 @@ OTHERS = {
     "KSG estimate, 30,000 rows, 3 + 3 columns": estimate(30_000, 3, INFOMEASURE),
     "independence given 3 confounders that act in curves, 1,200 rows": Work(
         curved_confounders, ours(conditional_test), [RCIT]
+    ),
+    "the same, against a test by neighbours": Work(
+        curved_confounders, ours(conditional_test), [CMIKNN]
     ),
     "fit of 400 rows to the normal family": Work(
         partial(normal_data, "two-sample", 400, 1), ours(normality_test), [NORMALITY]

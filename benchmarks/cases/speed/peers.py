@@ -193,6 +193,13 @@ def causal_learn_rcit(x, y, cores):
     return rcit(*x.T, y)
 
 
+def tigramite_cmiknn(x, y, cores):
+    """Its time is in proportion to its shuffles, so it gets a tenth of the usual number."""
+    from tigramite.independence_tests.cmiknn import CMIknn
+
+    return CMIknn(sig_samples=99, workers=cores, seed=0).run_test_raw(x[:, :1], x[:, 1:], y)[1]
+
+
 def scipy_normality(x, y, cores):
     return stats.goodness_of_fit(stats.norm, x[:, 0], n_mc_samples=RESAMPLES).pvalue
 

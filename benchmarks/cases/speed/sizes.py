@@ -45,6 +45,7 @@ def _costs(settings, statistic, kind, rows, columns, categories):
     first = cost(work)
     again = [best_seconds(work, settings) for _ in range(settings.runs - 1) if first.seconds < 5]
     return {
+        "family": "default" if statistic == "auto" else "all pairs",
         "statistic": statistic,
         "test": kind,
         "rows": rows,
