@@ -23,6 +23,8 @@ _SEARCHED_DEGREE = 5
 _TIED_DEGREE = 4
 _MEAN_TERM_SIZE = 60
 _PARABOLA_TOP = 8
+# As shares of the mean spread: a variation that may shape the curves too, and the least spread.
+_UNEVEN_SPREAD, _LEAST_SPREAD = 0.1, 0.4
 # The search for a category of many levels ends once this many sums in a row have added nothing.
 _IDLE_SUMS, _MOST_SUMS = 2, 10
 
@@ -134,7 +136,7 @@ def adjust(column: np.ndarray, z: Covariates, degree: int, learner: Any) -> Adju
         curves[0] = target
     else:
         spread = _spread(z, mean.residuals, summaries)
-        if spread.std() > 0.1:
+        if spread.std() > _UNEVEN_SPREAD:
             summaries.append(CurveAxis.of_fit(spread))
         scaled = mean.residuals / spread
         curves = rank_curves(scaled, degree)
@@ -189,4 +191,4 @@ def _spread(z: Covariates, residuals: np.ndarray, summaries: list[CurveAxis]) ->
     found = fit(z, z.linear, sizes, summaries, terms.QUICK, penalty_factor=1.3)
     pattern = standardised(sizes) - found.residuals
     kept = max(0, 1 - 2 * (found.basis.rank + 1) / (pattern @ pattern + 1e-300))
-    return np.maximum(1 + kept * pattern * sizes.std() / sizes.mean(), 0.4)
+    return np.maximum(1 + kept * pattern * sizes.std() / sizes.mean(), _LEAST_SPREAD)

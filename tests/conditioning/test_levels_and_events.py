@@ -42,7 +42,7 @@ def test_the_shared_functions_fit_each_level(rng):
     assert missed.var(axis=1).max() < 0.04
 
 
-def test_likeness_is_the_standardised_sum_over_pairs_in_a_level(rng):
+def test_the_level_effect_is_the_standardised_sum_over_pairs_in_a_level(rng):
     codes = np.unique(rng.integers(30, size=80), return_inverse=True)[1]
     values = rng.normal(size=80) + 2 * rng.normal(size=30)[codes]
     weights = (codes == codes[:, None]) * (1 - np.eye(80)) / np.bincount(codes)[codes]

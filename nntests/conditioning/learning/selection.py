@@ -22,6 +22,8 @@ _PENALTY = 2.0
 # A residual variance below this is rounding: the confounders determine the target.
 _DETERMINED = 1e-14
 _CLUSTERS_PER_FUNCTION = 6
+# A term takes spare functions, since a missing one harms the test more than a needless one does.
+_FUNCTIONS_PER_SPARE = 4
 
 
 class SelectedFit(NamedTuple):
@@ -160,8 +162,7 @@ def _candidate(
         return None
     last = int(np.argmax(gains - costs * noise(residuals - coefficients @ vectors)))
     priority = 0 if term.correction else shares[last] / (costs[last] + 10)
-    # A missing function harms the test more than a needless one does.
-    count = last + 1 + last // 4
+    count = last + 1 + last // _FUNCTIONS_PER_SPARE
     rest = term._replace(functions=term.functions[count : count + max(8, count // 2)].copy())
     return _Candidate(
         priority, vectors[:count][lengths[:count] > 0.5], rest, continues, effects[last]

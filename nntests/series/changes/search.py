@@ -28,7 +28,7 @@ _WEAK = 0.02
 _SLACK = 0.002
 
 
-class Verdict(NamedTuple):
+class StretchTest(NamedTuple):
     """What the test of a stretch found.
 
     Attributes
@@ -68,9 +68,9 @@ class Segmentation:
         self._regular = regular_steps(self._points)
         self._plain = np.union1d(plain_steps(self._points), self._regular)
         self._whole = self._described(0, self._size)
-        self._verdicts: dict[tuple[int, int], Verdict] = {}
+        self._verdicts: dict[tuple[int, int], StretchTest] = {}
         self._shortest = self._size  # Of the segments so far; two ends that far apart differ.
-        self._followed: set[Verdict] = set()
+        self._followed: set[StretchTest] = set()
         self.dependence = Dependence()
 
     def changes(self) -> dict[int, float]:
@@ -128,7 +128,7 @@ class Segmentation:
         cuts = np.union1d(self._plain, changes)
         return not separate(self._whole.families, Dependence(), cuts).dependence.memory
 
-    def _verdict(self, start: int, stop: int, *cuts: int) -> Verdict:
+    def _verdict(self, start: int, stop: int, *cuts: int) -> StretchTest:
         """A larger stretch has shown that the `cuts` are not mere dependence."""
         slack = max(2, min(_SLACK * (stop - start), self._shortest / 4))
         for (first, last), verdict in self._verdicts.items():
@@ -137,11 +137,11 @@ class Segmentation:
         self._verdicts[start, stop] = verdict = self._tested(start, stop, cuts)
         return verdict
 
-    def _tested(self, start: int, stop: int, known: tuple[int, ...]) -> Verdict:
+    def _tested(self, start: int, stop: int, known: tuple[int, ...]) -> StretchTest:
         whole = stop - start == self._size
         families, neighbours = self._whole if whole else self._described(start, stop)
         if not families:
-            return Verdict(1.0)
+            return StretchTest(1.0)
         if self.dependence.memory > (stop - start) * _LONG_MEMORY:
             known = ()  # Any cut would explain some of so long a memory, so it must be tested.
         inner = np.union1d(self._plain, known).astype(int) - start
@@ -154,10 +154,10 @@ class Segmentation:
         pvalue, cuts = scan(noise, edges, rng, np.intersect1d(inner, self._regular - start))
         pvalue *= self._size / (stop - start)
         if pvalue > self._alpha:
-            return Verdict(pvalue)
+            return StretchTest(pvalue)
         change = locate_change(families + self._measurements(start, stop), edges, cuts[0])
         several = noise.cuts.tolist() if len(noise.cuts) > 1 else cuts if len(cuts) > 1 else []
-        return Verdict(pvalue, start + change, tuple(start + cut for cut in several))
+        return StretchTest(pvalue, start + change, tuple(start + cut for cut in several))
 
     def _measurements(self, start: int, stop: int) -> list[FeatureFamily]:
         """Ranks do not show how far apart two segments are, which helps to place a large step."""
