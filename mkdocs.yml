@@ -17,7 +17,7 @@ plugins:
             show_source: false
             show_root_heading: true
             heading_level: 3
-            filters: ["!^_", "!^(columns|varying_rows|none|only|plan|rows|undefined|worded)$"]
+            filters: ["!^_", "!^(columns|varying_rows|none|only|plan|rows|summarised|undefined|worded)$"]
 nav:
   - Getting started: index.md
   - Choosing a test: choosing.md

@@ -6,6 +6,7 @@ python benchmarks/seeded_results.py after.json before.json   # on the new code
 
 import dataclasses
 import inspect
+import itertools
 import json
 import sys
 from pathlib import Path
@@ -177,8 +178,13 @@ if __name__ == "__main__":
     Path(sys.argv[1]).write_text(json.dumps(found))
     if sys.argv[2:]:
         before = json.loads(Path(sys.argv[2]).read_text())
-        changed = [p for p in before.keys() | found if differ(before.get(p), found.get(p))]
-        for path in sorted(changed)[:20]:
-            print(f"{path}: {before.get(path)} -> {found.get(path)}")
-        print(f"{len(changed):,} of {len(found):,} values differ, from {len(called)} functions.")
+        changed = sorted(p for p in before if differ(before[p], found.get(p)))
+        for name, paths in itertools.groupby(changed, lambda path: path.partition(" / ")[0]):
+            first, *others = paths
+            print(f"{first}: {before[first]} -> {found.get(first)}", end="")
+            print(f" (and {len(others):,} more of {name})" if others else "")
+        print(
+            f"{len(changed):,} of {len(before):,} values differ, from {len(called)} functions; "
+            f"{len(found.keys() - before):,} are new."
+        )
         sys.exit(bool(changed))

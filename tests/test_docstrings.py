@@ -21,6 +21,8 @@ ADAPTERS = [
 ]
 METHODS = [
     "TestResult.plot",
+    "TestResult.to_dict",
+    "ScreenTable.to_dict",
     "ScreenTable.plot",
     "Explanation.to_html",
     "Scenario.at",
@@ -29,7 +31,17 @@ METHODS = [
 ]
 NAMES = [*nt.__all__, *METHODS, *ADAPTERS]
 # Only the package calls these, so mkdocs.yml leaves them out of the manual.
-INTERNAL = {"columns", "varying_rows", "none", "only", "plan", "rows", "undefined", "worded"}
+INTERNAL = {
+    "columns",
+    "varying_rows",
+    "none",
+    "only",
+    "plan",
+    "rows",
+    "summarised",
+    "undefined",
+    "worded",
+}
 # These implement `Statistic.prepare` or another library's interface, and are documented there.
 OVERRIDES = {
     "prepare",

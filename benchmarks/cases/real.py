@@ -5,7 +5,6 @@ The lists of cases are in the folder `rdatasets` of the data sets (docs/data.md)
 
 import itertools
 from functools import cache, partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,9 +12,9 @@ from scipy import stats
 
 import nntests as nt
 
-from .common import Benchmark, outcome, rows_of
+from .common import DATA, Benchmark, outcome, rows_of
 
-LISTS = Path(__file__).parents[3] / "shared" / "data" / "rdatasets"
+LISTS = DATA / "rdatasets"
 CLEAR = 1e-4
 FEWEST_ROWS, FEWEST_IN_A_SAMPLE = 20, 8
 
@@ -143,16 +142,16 @@ def months(settings):
     for name in settings.chosen(tables):
         frame, columns = tables[name]
         parts = [rows[columns].dropna() for _, rows in frame.groupby("month")]
-        for apart in (1, 3, 6):
+        for apart in (6,) if settings.quick else (1, 3, 6):
             for pair in zip(parts, parts[apart:], strict=False):
                 result = outcome(nt.two_sample_test, *pair, rng=settings.seed)
                 found.append({"table": name, "months apart": apart, "pairs": 1, **result})
     return pd.DataFrame(found).groupby(["table", "months apart"], sort=False).sum().reset_index()
 
 
+NEEDS = "rdatasets", LISTS
 BENCHMARKS = {
-    "real-tables": Benchmark("Clear findings that are lost in tables as they come.", tables, 6),
-    "real-series": Benchmark("The level on pairs of unrelated real series.", series, 870),
-    "real-months": Benchmark("Differences between months, in nycflights13.", months, 1),
-    "real-effects": Benchmark("Power on random rows of real tables.", effects, 20),
+    "real-tables": Benchmark("Clear findings lost in tables as they come.", tables, 6, NEEDS),
+    "real-series": Benchmark("The level on pairs of unrelated real series.", series, 870, NEEDS),
+    "real-months": Benchmark("Differences between months.", months, 1, ("nycflights13",)),
 }

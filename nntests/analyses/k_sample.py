@@ -11,17 +11,18 @@ import pandas as pd
 from pandas.api.typing import DataFrameGroupBy, SeriesGroupBy
 
 from ..designs.plans import Design, Independent, Serial, on_subsets
-from ..inference.conditional import Conditional
+from ..inference.conditional import Conditional, check_given
 from ..inference.metrics import Metric, MetricLike, with_metrics
 from ..inference.missing import propagates
 from ..inference.permutation_tests import Seed
-from ..inference.precomputed import Grouped
-from ..inference.procedure import Procedure
+from ..inference.procedure import Comparison, Procedure
+from ..inputs.confounded import pooled_with_given
 from ..inputs.variables import NanPolicy, Variable
 from ..numerics.features import MOST_LEVELS
 from ..parallel.threads import running
 from ..results.left_out import MISSING_GROUP, tally
-from ..results.significance import TestResult
+from ..results.notes import listed
+from ..results.significance import USUAL_LEVEL, TestResult
 from ..statistics.alternatives import Alternative
 from ..statistics.contract import capabilities
 from ..statistics.data import sample_labels
@@ -41,7 +42,7 @@ class KSampleResult(TestResult):
     pairs : DataFrame
         The samples `x` and `y`, their `pvalue`, its `adjusted_pvalue`, whether to `reject`,
         whether the p-value is `approximate`, and a `note` that says why, or which rows were left
-        out. The chance of any false rejection is at most alpha.
+        out. With the default correction, the chance of any false rejection is at most alpha.
 
     Examples
     --------
@@ -57,8 +58,16 @@ class KSampleResult(TestResult):
 
     pairs: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=_PAIR_COLUMNS))
 
+    def _details(self) -> list[str]:
+        found = [f"{pair.x} from {pair.y}" for pair in self.pairs.itertuples() if pair.reject]
+        if len(self.pairs) < 2 or (not found and self.pvalue > USUAL_LEVEL):
+            return super()._details()
+        pairs = f"The tests of the {len(self.pairs):,} pairs"
+        told = f"{pairs} tell {listed(found, 6)}." if found else f"{pairs} tell no two apart."
+        return [told, *super()._details()]
+
     def _tables(self) -> list[pd.DataFrame]:
-        return [super()._tables()[0], self.pairs]
+        return [self.pairs]
 
 
 @propagates(KSampleResult.undefined)
@@ -70,8 +79,10 @@ def k_sample_test(
     metric: MetricLike = None,
     alternative: Alternative = None,
     permute: Design | None = None,
+    correction: str | None = "holm",
     alpha: float = 0.05,
     n_resamples: int = 999,
+    extrapolate: bool = False,
     rng: Seed = None,
     nan_policy: NanPolicy = "raise",
     scale: bool = True,
@@ -99,10 +110,15 @@ def k_sample_test(
     permute : Within, Clusters, Serial or Independent, optional
         How the rows are related. By default they are taken to be independent, unless their order
         shows them to be time series.
+    correction : str or None, default "holm"
+        How `pairs` allows for their number: a method of statsmodels' `multipletests`, or None.
     alpha : float, default 0.05
-        The family-wise error of `pairs`, which get as many permutations as the correction needs.
+        The error rate of `pairs`, which get as many permutations as the correction needs.
     n_resamples : int, default 999
         Random arrangements to try. If there are no more than this, all are tried.
+    extrapolate : bool, default False
+        Whether to replace the smallest possible p-value, 1 / (n_resamples + 1), by a cautious
+        estimate below it. The result is then not `exact`.
     rng : int, SeedSequence or Generator, optional
         A seed or generator. One seed gives one result, for any `n_jobs`.
     nan_policy : {"raise", "omit", "propagate", "include"}, default "raise"
@@ -137,24 +153,24 @@ def k_sample_test(
     1  north   east    True
     2  south   east    True
     """
-    family, chosen = (
-        MultipleTests("holm", alpha),
-        find_statistic(statistic, "two-sample", alternative),
-    )
-    distance, (named, given, permute) = Metric.checked(metric, chosen).grouped(
-        Grouped(_named(samples), given, permute), nan_policy
-    )
+    family = MultipleTests(correction, alpha, extrapolate)
+    chosen = find_statistic(statistic, "two-sample", alternative)
+    distance, named = Metric.checked(metric, chosen, nan_policy), _named(samples)
+    if distance.is_precomputed:
+        distance, (named, given, permute) = distance.of_samples(named, given, permute)
     names = list(_named((named,)))
-    procedure = Procedure(
-        for_samples(chosen, names, alternative), permute, n_resamples, nan_policy, scale
-    )
-    test = Conditional.checked(procedure, given, learner)
+    of_all = for_samples(chosen, names, alternative)
+    procedure = Procedure(of_all, permute, n_resamples, nan_policy, scale, extrapolate)
+    check_given(given, learner)
     titled, generator = {f"sample {n!r}": named[n] for n in names}, np.random.default_rng(rng)
+    comparison = Comparison(f"{len(names)}-sample", [*map(_in_a_sentence, names)])
     with running(n_jobs, progress):
-        variable, sizes, confounders = distance.pooled(
-            nan_policy, titled, _in_order(given, names), generator
+        variable, sizes, confounders = pooled_with_given(
+            nan_policy, titled, _in_order(given, names)
         )
-        overall = test.compare(variable, sizes, confounders, generator, f"{len(names)}-sample")
+        variable = distance.applied(variable, list(titled), generator)
+        test = Conditional(procedure, learner)
+        overall = test.compare(variable, sizes, confounders, generator, comparison)
     overall, labels = with_metrics(overall, distance), sample_labels(sizes)
     pairs = list(itertools.combinations(range(len(names)), 2))
     table = pd.DataFrame({"pvalue": [overall.pvalue], "approximate": not overall.exact, "note": ""})
@@ -164,15 +180,20 @@ def k_sample_test(
         design_for, tests = on_subsets(permute, variable.origins, nan_policy), []
         for pair in pairs:
             rows = np.flatnonzero(np.isin(labels, pair))
-            alone = replace(procedure, statistic=chosen, permute=design_for(rows))
+            alone = replace(
+                procedure, statistic=chosen, permute=design_for(rows), extrapolate=False
+            )
             data = variable.rows(rows), tuple(sizes[sample] for sample in pair)
             rest = confounders and confounders.rows(rows), learner
             tests.append(seeded(_compare, alone, int(generator.integers(2**62)), *data, *rest))
         threads = n_jobs if capabilities(chosen).threads else 1
         table = family.run_separately(tests, Workers(threads, progress, brief=True))
-    # Once the samples differ at all, at most C(k - 1, 2) pairs can be equal (Shaffer, 1986).
-    pvalues, most_equal = table["pvalue"].to_numpy(), max(1, math.comb(len(names) - 1, 2))
-    adjusted = np.minimum(family.adjusted(pvalues), most_equal * pvalues).clip(min=overall.pvalue)
+    pvalues = table["pvalue"].to_numpy()
+    adjusted = family.adjusted(pvalues)
+    if correction == "holm":
+        # Once the samples differ at all, at most C(k - 1, 2) pairs can be equal (Shaffer, 1986).
+        most_equal = max(1, math.comb(len(names) - 1, 2))
+        adjusted = np.minimum(adjusted, most_equal * pvalues).clip(min=overall.pvalue)
     table = table.assign(
         x=[names[first] for first, _ in pairs],
         y=[names[second] for _, second in pairs],
@@ -194,6 +215,10 @@ def _compare(
     rng: np.random.Generator,
 ) -> TestResult:
     return Conditional(procedure, learner).compare(pooled, sizes, given, rng)
+
+
+def _in_a_sentence(name: Hashable) -> str:
+    return name if isinstance(name, str) else f"sample {name}"
 
 
 def _in_order(given: Any, names: list[Hashable]) -> Any:

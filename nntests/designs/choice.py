@@ -9,21 +9,33 @@ import numpy as np
 
 from ..inputs.errors import OptionError
 from ..resampling.pvalues import fine_pvalue
-from ..results.significance import TestResult
+from ..results.notes import Note, Notes
+from ..results.significance import USUAL_LEVEL, TestResult
 from ..temporal.order import Order
 from .plans import Design, Independent, Permute, Presumed, Serial
 
-# The level at which the two readings give their verdicts.
-_ALPHA = 0.05
 # Even faint memory overturns a weaker finding, so that one gets the cautious answer and no error
 # (benchmarks/run.py real-tables).
 _PLAIN_FINDING = 1e-4
 
-_PLAIN_CASES: dict[Order, tuple[Design, str]] = {
-    Order.RANDOM: (Independent(), ""),
-    Order.SORTED: (Independent(), "the rows look sorted, and not like a time series"),
-    Order.DATED: (Serial(), "the rows are steps in time, and their order is not random"),
-    Order.SERIES: (Serial(), "consecutive rows follow each other, as in a time series"),
+SORTED = Note("The rows look sorted, and not like a time series.")
+_AS_SERIES = "so they were tested as time series, which asks for more evidence."
+DATED = Note(f"The rows have dates and are not in random order, {_AS_SERIES}")
+SERIES = Note(f"Each row resembles the ones before it, {_AS_SERIES}")
+HOLDS_EITHER_WAY = Note(
+    "The rows are not in random order, but the finding holds for a time series too (p = {p:.2g})."
+)
+TAKEN_AS_SORTED = Note("The rows are not in random order, and are taken to be sorted.")
+TAKEN_AS_SERIES = Note(
+    "The rows are not in random order, so the test asks for more evidence than independent rows "
+    "would need (for those, p = {p:.2g})."
+)
+
+_PLAIN_CASES: dict[Order, tuple[Design, Notes]] = {
+    Order.RANDOM: (Independent(), ()),
+    Order.SORTED: (Independent(), (SORTED,)),
+    Order.DATED: (Serial(), (DATED,)),
+    Order.SERIES: (Serial(), (SERIES,)),
 }
 
 Test = Callable[[Design, np.random.Generator], TestResult]
@@ -68,59 +80,49 @@ class AmbiguousOrderError(OptionError):
 
 
 class Choice(NamedTuple):
-    """A design and the reason for it. `run` gives the test under it, which may have run already."""
+    """A design and the notes on why. `run` gives the test under it, which may have run already."""
 
     design: Design
-    reason: str
+    notes: Notes
     run: Callable[[], TestResult]
 
     def result(self) -> TestResult:
         result = self.run()
-        if not self.reason:
-            return result
-        return replace(result, reason="; ".join(filter(None, [self.reason, result.reason])))
+        return replace(result, notes=self.notes + result.notes) if self.notes else result
 
 
 def choose_design(
-    permute: Permute, look: Callable[[], Order], test: Test, rng: np.random.Generator
+    permute: Permute, order: Order | None, test: Test, rng: np.random.Generator
 ) -> Choice:
-    """A stated design stands. Otherwise `look` at the order of the rows.
+    """A stated design stands, and needs no `order`. Otherwise the order of the rows decides.
 
     Where that is unclear, the `test` runs under both readings, each as it would have run alone.
     """
     if isinstance(permute, Design):
-        return Choice(permute, "", lambda: test(permute, rng))
-    order = look()
+        return Choice(permute, (), lambda: test(permute, rng))
     if order in _PLAIN_CASES:
-        design, reason = _PLAIN_CASES[order]
-        return Choice(design, reason, lambda: test(design, rng))
+        design, notes = _PLAIN_CASES[order]
+        return Choice(design, notes, lambda: test(design, rng))
     spare = copy.deepcopy(rng)
     exact = test(Independent(), rng)
-    unclear = "the rows are not in random order"
     plain = _beyond_its_floor(exact) <= _PLAIN_FINDING
-    if exact.pvalue > _ALPHA or (plain and order is Order.FAINT):
-        return Choice(Independent(), "", lambda: exact)
+    if exact.pvalue > USUAL_LEVEL or (plain and order is Order.FAINT):
+        return Choice(Independent(), (), lambda: exact)
     series = test(Serial(), spare)
-    if series.pvalue <= _ALPHA:
-        reason = f"{unclear}, but the finding holds for a time series too (p = {series.pvalue:.2g})"
-        return Choice(Independent(), reason, lambda: exact)
+    if series.pvalue <= USUAL_LEVEL:
+        return Choice(Independent(), (HOLDS_EITHER_WAY(p=series.pvalue),), lambda: exact)
     if permute == Presumed(Independent()):
-        return Choice(Independent(), f"{unclear}, and are taken to be sorted", lambda: exact)
+        return Choice(Independent(), (TAKEN_AS_SORTED,), lambda: exact)
     if isinstance(permute, Presumed) or not plain:
-        reason = (
-            f"{unclear}, so the test asks for more evidence than independent rows would need "
-            f"(for those, p = {exact.pvalue:.2g})"
-        )
-        return Choice(Serial(), reason, lambda: series)
+        return Choice(Serial(), (TAKEN_AS_SERIES(p=exact.pvalue),), lambda: series)
     error = AmbiguousOrderError({"independent": exact.pvalue, "serial": series.pvalue})
     error.as_series = series
     raise error
 
 
-def is_series(permute: Permute, look: Callable[[], Order]) -> bool:
+def may_be_series(order: Order) -> bool:
     """For an interval, which has no verdict to lose: in doubt, it is the wider one."""
-    design = permute or _PLAIN_CASES.get(look(), (Serial(),))[0]
-    return design == Serial()
+    return order not in (Order.RANDOM, Order.SORTED)
 
 
 def _beyond_its_floor(result: TestResult) -> float:

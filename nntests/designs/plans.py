@@ -13,6 +13,7 @@ from ..inputs.variables import NanPolicy, Origin, Variable
 from ..resampling.schemes import Blocks, Scheme, Shuffle
 from ..results import left_out as reasons
 from ..results.left_out import LeftOut, incomplete, tally
+from ..results.notes import Notes
 from ..statistics.data import Clustering
 from .clusters import Trades, positions, size_classes, sorted_within, tradable
 
@@ -25,7 +26,7 @@ class Plan:
     """The rows that a test uses, how to rearrange them, and the strata that they stay within.
 
     With a `clustering`, the scheme rearranges clusters. `design` is the one that was passed or that
-    the order of the rows called for, and `reason` says what was seen in that order, if anything.
+    the order of the rows called for, and the `notes` say what was seen in that order, if anything.
     """
 
     rows: np.ndarray
@@ -34,7 +35,7 @@ class Plan:
     left_out: LeftOut = field(default_factory=dict)
     clustering: Clustering | None = None
     design: "Design | None" = None
-    reason: str = ""
+    notes: Notes = ()
 
     @property
     def design_name(self) -> str:
@@ -239,7 +240,7 @@ class Serial:
             raise ValueError(f"block_length must be a positive integer or None, not {length!r}.")
 
     def __repr__(self) -> str:
-        return "Serial" + f"({self.block_length})" * bool(self.block_length)
+        return f"Serial({self.block_length})" if self.block_length else "Serial"
 
     def plan(self, data: Variable, labels: np.ndarray | None, nan_policy: NanPolicy) -> Plan:
         """Rows after the last whole block move singly. Without blocks, a test has its own null."""

@@ -1,10 +1,6 @@
 """Tests with `given`: exact within strata where the confounders allow it, else by regression."""
 
-import re
-from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -16,23 +12,23 @@ from ..conditioning.regression import Regression
 from ..conditioning.strata import discrete_strata, standardised_within
 from ..conditioning.summary import columns_of, residuals_within, share_explained, summarised
 from ..designs.choice import choose_design
-from ..designs.plans import Clusters, Design, Serial, Within, movable_rows
+from ..designs.plans import Clusters, Design, Serial, Within
+from ..designs.rows import Related, related_rows
 from ..designs.samples import order_in_samples
 from ..inputs.errors import OptionError
-from ..inputs.groups import LinedUp, group_codes
+from ..inputs.groups import LinedUp
 from ..inputs.ties import has_few_levels
 from ..inputs.variables import Variable, numbers
-from ..resampling.pvalues import FINEST_PVALUE, extrapolated, null_tail
-from ..results.left_out import MISSING_ID, LeftOut, incomplete, tally
+from ..results.left_out import tally
 from ..results.significance import TestResult
-from ..statistics.alternatives import SIGNS
 from ..statistics.contract import capabilities
 from ..statistics.data import category, sample_labels
 from ..statistics.multiscale.extensions.one_sided import check_ordered
-from ..temporal.contrasts import stretches_of
 from ..temporal.fixed import is_fixed, tells_time
 from ..temporal.order import Order, order_of_variables
-from .procedure import Procedure
+from .extrapolation import beyond_the_floor, is_at_floor
+from .findings import about_pair, about_samples, with_confounders, with_shift, with_trend
+from .procedure import TWO_SAMPLES, Comparison, Procedure, with_labels
 
 _SERIAL = Order.DATED, Order.SERIES
 
@@ -41,80 +37,70 @@ class CannotAdjustError(OptionError):
     """The confounders need a regression, for which the statistic has no valid test."""
 
 
-class _Rows(NamedTuple):
-    """The rows that a design keeps, with their strata, or with how they are related."""
+class _Adjustment(NamedTuple):
+    """The (column, row) residuals of x and of y, and the share of each that is explained."""
 
-    kept: np.ndarray
-    left_out: LeftOut
-    strata: np.ndarray | None = None
-    related: np.ndarray | Serial | None = None
-
-
-class _Outcome(NamedTuple):
-    """A result, with each variable's residuals and the share of it that is explained."""
-
-    result: TestResult
     x: np.ndarray
     y: np.ndarray
     explained: tuple[float, float]
+    regression: Regression | None = None
+
+    @classmethod
+    def within(cls, x: Variable, y: Variable, strata: np.ndarray) -> Self:
+        first, second = residuals_within(x, strata), residuals_within(y, strata)
+        terms = strata.max() + 1
+        return cls(first, second, (share_explained(first, terms), share_explained(second, terms)))
+
+    @classmethod
+    def of(cls, fitted: Regression) -> Self:
+        sides = fitted.x, fitted.y
+        x, y = (np.array([column.plain for column in side]) for side in sides)
+        of_x, of_y = (float(np.mean([column.explained for column in side])) for side in sides)
+        return cls(x, y, (of_x, of_y), fitted)
+
+    def swapped(self) -> Self:
+        return self._replace(x=self.y, y=self.x, explained=self.explained[::-1])
 
 
 @dataclass(frozen=True)
 class Conditional:
-    """A procedure that can hold confounders fixed, and can `extrapolate` small p-values."""
+    """A procedure that holds confounders fixed. Constant ones leave it the plain procedure."""
 
     procedure: Procedure
     learner: Any = None
-    extrapolate: bool = False
-
-    @classmethod
-    def checked(
-        cls, procedure: Procedure, given: Any, learner: Any, extrapolate: bool = False
-    ) -> Self:
-        if learner is not None:
-            check_learner(learner)
-            if given is None:
-                raise ValueError("learner adjusts for confounders; pass them as given=.")
-        return cls(procedure, learner, extrapolate)
 
     def relate(self, variables: list[Variable], rng: np.random.Generator) -> TestResult:
         """`variables` are x, y and perhaps the confounders."""
         x, y, *rest = variables
+        procedure, labelled = self.procedure, with_labels(variables)
+        if not (rest and _varies(rest[0])):
+            return procedure.relate(x, y, rng, labelled)
         self._check(x=x, y=y)
-        labelled = next((v for v in variables if v.origins and v.origins[0].labelled), x)
-        given = rest[0] if rest else category(np.zeros(len(x)))
-        if not _varies(given):
-            result = self.procedure.relate(x, y, rng, labelled)
-            return self._beyond_the_floor(result, x, y, labelled)
-        rows = self._rows(labelled)
-        x, y, given = (variable.rows(rows.kept) for variable in (x, y, given))
+        rows = related_rows(procedure.permute, labelled, procedure.nan_policy)
+        x, y, given = (variable.rows(rows.kept) for variable in variables)
         # One order for both ways of asking gives both the same p-value.
         swap = self._adjusts and _sort_key(y) < _sort_key(x)
         first, second = (y, x) if swap else (x, y)
         strata = discrete_strata(given, rows.strata)
-        fit = cache(lambda: self._regression(first, second, given, strata, rows))
-        raw_order = cache(lambda: order_of_variables(first, second))
-
-        def look() -> Order:
-            """Only the residuals are judged, as the confounders may explain the order."""
-            order = order_of_variables(*_residuals(first, second, strata, fit))
-            # A regression on the time can follow a series so closely that no sign of it is left.
-            if order not in _SERIAL and _without_time(given) is not given:
-                order = raw_order() if raw_order() in _SERIAL else order
-            return _unless_sorted(order, raw_order)
+        adjusted = self._adjusted(first, second, given, strata, rows)
 
         def test(design: Design, rng: np.random.Generator) -> TestResult:
             if strata is None or isinstance(design, Serial | Clusters):
-                fitted = self._under(design, fit, first, second, given)
-                outcome = self._by_regression(
-                    fitted, "conditional independence", self._sign, design
-                )
+                fitted = self._under(design, adjusted, first, second, given, strata, rows)
+                result = fitted.test(procedure.sign, procedure.n_resamples, swapped=swap)
+                result = procedure.titled(result, "conditional independence", design)
+                left = _Adjustment.of(fitted)
             else:
-                result = self._relate_within(first, second, given, strata, rng)
-                outcome = _within(result, design, first, second, strata)
-            return summarised(*(_swapped(outcome) if swap else outcome), x=x, y=y)
+                result = self._relate_within(first, second, given, strata, swap, rng)
+                result, left = replace(result, design=type(design).__name__, notes=()), adjusted
+            left = left.swapped() if swap else left
+            result = summarised(result, left.x, left.y, left.explained, x=x, y=y)
+            return with_trend(result, x, y, residuals=(left.x, left.y))
 
-        return _without(rows, choose_design(self.procedure.permute, look, test, rng).result())
+        order = None if procedure.is_stated else _order_of_pair(first, second, given, adjusted)
+        result = choose_design(procedure.permute, order, test, rng).result()
+        result = about_pair(result, x, y, procedure.sign)
+        return _of_all_rows(with_confounders(result, given), rows)
 
     def compare(
         self,
@@ -122,76 +108,62 @@ class Conditional:
         sizes: tuple[int, ...],
         given: Variable | None,
         rng: np.random.Generator,
-        question: str = "two-sample",
+        comparison: Comparison = TWO_SAMPLES,
     ) -> TestResult:
         """Samples differ beyond the confounders if the rows depend on their labels, given those."""
-        self._check(**{"the samples": pooled})
+        procedure = self.procedure
         if given is None or not _varies(given):
-            return self.procedure.compare(pooled, sizes, rng, question)
-        rows, question = self._rows(pooled, sample_labels(sizes)), f"conditional {question}"
+            return procedure.compare(pooled, sizes, rng, comparison)
+        self._check(**{"the samples": pooled})
+        comparison = comparison._replace(title=f"conditional {comparison.title}")
+        rows = related_rows(procedure.permute, pooled, procedure.nan_policy, sample_labels(sizes))
         labels = sample_labels(sizes)[rows.kept]
         sizes = tuple(np.bincount(labels, minlength=len(sizes)).tolist())
-        pooled, given, sample = pooled.rows(rows.kept), given.rows(rows.kept), category(labels)
+        pooled, given = pooled.rows(rows.kept), given.rows(rows.kept)
+        sample = replace(category(labels), clock=pooled.clock)
         strata = discrete_strata(given, rows.strata)
-        sample = replace(sample, clock=pooled.clock)
-        fit = cache(lambda: self._regression(sample, pooled, given, strata, rows))
-
-        def look() -> Order:
-            order = order_in_samples(_residuals(sample, pooled, strata, fit)[1], sizes)
-            return _unless_sorted(order, lambda: order_in_samples(pooled, sizes))
+        adjusted = self._adjusted(sample, pooled, given, strata, rows)
 
         def test(design: Design, rng: np.random.Generator) -> TestResult:
             if strata is None or isinstance(design, Serial | Clusters):
-                fitted = self._under(design, fit, sample, pooled, given)
+                fitted = self._under(design, adjusted, sample, pooled, given, strata, rows)
                 check_overlap(columns_of(sample), fitted.x, fitted.z)
-                # The regression's x marks the larger sample, or the first of two that are as large.
-                sign = self._sign if sizes[0] >= sizes[1] else -self._sign
-                outcome = self._by_regression(fitted, question, sign, design)
+                result = fitted.test(procedure.sign_of_labels(sizes), procedure.n_resamples)
+                result = procedure.titled(result, comparison.title, design)
+                left = _Adjustment.of(fitted)
+                result = with_shift(result, pooled, labels, comparison.samples, strata, left.y)
             else:
-                if not residuals_within(sample, strata).round(9).any():
+                if not adjusted.x.round(9).any():
                     raise no_overlap()
-                within = replace(self.procedure, permute=Within(LinedUp(strata)))
-                result = within.compare(pooled, sizes, rng, question)
-                outcome = _within(result, design, sample, pooled, strata)
-            result = summarised(*outcome, sample=sample, values=pooled)
+                within = replace(procedure, permute=Within(LinedUp(strata)))
+                result = within.compare(pooled, sizes, rng, comparison)
+                result, left = replace(result, design=type(design).__name__, notes=()), adjusted
+            result = summarised(
+                result, left.x, left.y, left.explained, sample=sample, values=pooled
+            )
             assert result.residuals is not None
             return replace(result, residuals=result.residuals.assign(sample=labels))
 
-        return _without(rows, choose_design(self.procedure.permute, look, test, rng).result())
+        order = None if procedure.is_stated else _order_of_samples(pooled, sizes, adjusted)
+        result = choose_design(procedure.permute, order, test, rng).result()
+        result = about_samples(result, pooled, comparison.samples, procedure.sign)
+        return _of_all_rows(with_confounders(result, given), rows)
 
     @property
     def _adjusts(self) -> bool:
         return capabilities(self.procedure.statistic).confounders
 
-    @property
-    def _sign(self) -> int:
-        """The side of the trend that the test of covariances asks about, or 0 for any link."""
-        return SIGNS[getattr(self.procedure.statistic, "alternative", None)] * self._adjusts
-
     def _check(self, **variables: Variable) -> None:
-        if self._sign:
-            check_ordered("greater" if self._sign > 0 else "less", **variables)
+        if sign := self.procedure.sign:
+            check_ordered("greater" if sign > 0 else "less", **variables)
 
-    def _rows(self, data: Variable, labels: np.ndarray | None = None) -> _Rows:
-        """Dated rows come in order of time, within the samples that `labels` number."""
-        design = self.procedure.permute
-        if not isinstance(design, Within | Clusters):
-            kept = data.own_clock().order
-            if labels is not None:
-                kept = np.concatenate(stretches_of(labels, data.own_clock()))
-            return _Rows(kept, incomplete(data))
-        ((name, ids),) = vars(design).items()
-        codes = group_codes(name, ids, data.origins, self.procedure.nan_policy)
-        kept, left_out = np.flatnonzero(codes >= 0), {MISSING_ID: int(np.sum(codes < 0))}
-        if isinstance(design, Within):  # A row that is alone is fitted exactly by its stratum.
-            kept, left_out = movable_rows(codes, None)
-            if not len(kept):
-                raise ValueError("No stratum has two rows; check the strata of permute=.")
-        left_out = tally(incomplete(data), left_out)
-        codes = np.unique(codes[kept], return_inverse=True)[1]
-        if isinstance(design, Clusters):
-            return _Rows(kept, left_out, related=codes)
-        return _Rows(kept, left_out, strata=codes)
+    def _adjusted(
+        self, x: Variable, y: Variable, given: Variable, strata: np.ndarray | None, rows: Related
+    ) -> _Adjustment:
+        """`strata` are those of `given`, if it is discrete."""
+        if strata is not None:
+            return _Adjustment.within(x, y, strata)
+        return _Adjustment.of(self._regression(x, y, given, None, rows))
 
     def _relate_within(
         self,
@@ -199,6 +171,7 @@ class Conditional:
         y: Variable,
         given: Variable,
         strata: np.ndarray,
+        swap: bool,
         rng: np.random.Generator,
     ) -> TestResult:
         if np.bincount(strata).max() == 1:
@@ -206,99 +179,96 @@ class Conditional:
                 "No two rows share their categories in given, so nothing can be rearranged; "
                 "leave out any column that identifies the rows."
             )
-        within = replace(self.procedure, permute=Within(LinedUp(strata)))
+        within = replace(self.procedure, permute=Within(LinedUp(strata)), extrapolate=False)
         first, second = (standardised_within(variable, strata) for variable in (x, y))
-        result = within.relate(first, second, rng, given=given)
-        return replace(self, procedure=within)._beyond_the_floor(result, x, y, x)
+        result = within.relate(first, second, rng, given=given, swapped=swap)
+        if self.procedure.extrapolate and is_at_floor(result):
+            rows = related_rows(within.permute, x, within.nan_policy)
+            return beyond_the_floor(result, x, y, rows, within.sign)
+        return result
 
     def _under(
         self,
         design: Design,
-        fit: Callable[[], Regression],
+        adjusted: _Adjustment,
         x: Variable,
         y: Variable,
         given: Variable,
+        strata: np.ndarray | None,
+        rows: Related,
     ) -> Regression:
         """The regression, with what it needs to allow for a series."""
-        if not isinstance(design, Serial):
-            return fit()
-        if not self._adjusts:
+        if isinstance(design, Serial) and not self._adjusts:
             raise CannotAdjustError(
                 "The rows look like a time series, on which the statistic {name} cannot hold its "
                 "level in a test with {given}; use {the_default}, or pass {independent}.",
                 name=repr(self.procedure.statistic),
             )
+        fitted = adjusted.regression or self._regression(x, y, given, strata, rows)
+        if not isinstance(design, Serial):
+            return fitted
         against_time, timeless = is_fixed(x) or is_fixed(y), None
-        if (
-            not (against_time or design.block_length)
-            and (others := _without_time(given)) is not given
-        ):
-            timeless = Regression.fit(x, y, others, self.learner, None)
-        return fit().as_series(design, x.own_clock(), against_time, timeless)
+        if not (against_time or design.block_length):
+            others = _without_time(given)
+            if others is not given:
+                timeless = Regression.fit(x, y, others, self.learner, None)
+        return fitted.as_series(design, x.own_clock(), against_time, timeless)
 
     def _regression(
-        self, x: Variable, y: Variable, given: Variable, strata: np.ndarray | None, rows: _Rows
+        self, x: Variable, y: Variable, given: Variable, strata: np.ndarray | None, rows: Related
     ) -> Regression:
-        """`strata` are those of `given`, if it is discrete."""
         if x.has_metric or y.has_metric:
             raise CannotAdjustError(
                 "With a metric, {given} must be discrete and the rows independent, because "
                 "distances cannot be regressed; cut its columns into a few levels."
             )
         if not self._adjusts:
-            cause = "continuous columns" if rows.related is None else f"{self.procedure.permute!r}"
             raise CannotAdjustError(
                 "The statistic {name} cannot hold its level in a test with {given} and {cause}; "
                 "use {the_default}.",
                 name=repr(self.procedure.statistic),
-                cause=cause,
+                cause="continuous columns" if rows.clusters is None else "Clusters",
             )
         if strata is not None and np.bincount(strata).min() > 1:
             given = category(strata)
         elif rows.strata is not None:
             values = np.c_[given.values, rows.strata]
             given = Variable(values, np.append(given.categorical, True), (*given.names, ""), False)
-        return Regression.fit(x, y, given, self.learner, rows.related)
-
-    def _by_regression(
-        self, fitted: Regression, question: str, sign: int, design: Design
-    ) -> _Outcome:
-        result = self.procedure.titled(
-            fitted.test(sign, self.procedure.n_resamples, ""), question, design
-        )
-        x, y = _plain_residuals(fitted)
-        shares = [np.mean([column.explained for column in side]) for side in (fitted.x, fitted.y)]
-        return _Outcome(result, x, y, (float(shares[0]), float(shares[1])))
-
-    def _beyond_the_floor(
-        self, result: TestResult, x: Variable, y: Variable, labelled: Variable
-    ) -> TestResult:
-        """If no arrangement is as extreme as the data, estimate how much rarer the data is.
-
-        A lumpy null has no tail to extend, and covariances miss some shapes, so both are tried.
-        """
-        draws = len(result.null_distribution) + (not result.enumerated)
-        serial = result.design == "Serial"
-        if not result.rearranged:
-            return result
-        if not self.extrapolate or result.pvalue > max(1.5 / draws, FINEST_PVALUE * serial):
-            return result
-        rows = self._rows(labelled)
-        if serial and rows.related is None:
-            rows = rows._replace(related=Serial())
-        strata = category(np.zeros(len(rows.kept)) if rows.strata is None else rows.strata)
-        estimate = extrapolated(
-            result.pvalue, result.statistic, null_tail(result.null_distribution)
-        )
-        with suppress(ValueError):  # Too many columns or strata for a regression
-            fitted = Regression.fit(
-                x.rows(rows.kept), y.rows(rows.kept), strata, None, rows.related
-            )
-            estimate = min(estimate, fitted.test(self._sign, 1, "").pvalue)
-        return replace(result, pvalue=estimate, exact=False) if estimate < result.pvalue else result
+        return Regression.fit(x, y, given, self.learner, rows.clusters)
 
 
-def _without(rows: _Rows, result: TestResult) -> TestResult:
+def check_given(given: Any, learner: Any) -> None:
+    if learner is not None:
+        check_learner(learner)
+        if given is None:
+            raise ValueError("learner adjusts for confounders; pass them as given=.")
+
+
+def _order_of_pair(x: Variable, y: Variable, given: Variable, adjusted: _Adjustment) -> Order:
+    """The residuals are judged, as the confounders may explain the order."""
+    order = order_of_variables(numbers(adjusted.x.T, x.clock), numbers(adjusted.y.T, x.clock))
+    # A regression on the time can follow a series so closely that no sign of it is left.
+    hidden = order not in _SERIAL and _without_time(given) is not given
+    if not hidden and order is not Order.UNCLEAR:
+        return order
+    of_columns = order_of_variables(x, y)
+    return of_columns if hidden and of_columns in _SERIAL else _unless_sorted(order, of_columns)
+
+
+def _order_of_samples(pooled: Variable, sizes: tuple[int, ...], adjusted: _Adjustment) -> Order:
+    order = order_in_samples(numbers(adjusted.y.T, pooled.clock), sizes)
+    if order is not Order.UNCLEAR:
+        return order
+    return _unless_sorted(order, order_in_samples(pooled, sizes))
+
+
+def _unless_sorted(of_residuals: Order, of_columns: Order) -> Order:
+    """A column that sorts the rows no longer does once adjusted, but it explains the order."""
+    is_sorted = of_residuals is Order.UNCLEAR and of_columns is Order.SORTED
+    return Order.SORTED if is_sorted else of_residuals
+
+
+def _of_all_rows(result: TestResult, rows: Related) -> TestResult:
     """With the rows that were left out, and any residuals back in the order of the input."""
     residuals = result.residuals
     if residuals is not None and len(residuals) == len(rows.kept):
@@ -323,43 +293,5 @@ def _without_time(given: Variable) -> Variable:
     return given.columns(others) if others else category(np.zeros(len(given)))
 
 
-def _unless_sorted(of_residuals: Order, of_columns: Callable[[], Order]) -> Order:
-    """A column that sorts the rows no longer does once adjusted, but it explains the order."""
-    is_sorted = of_residuals is Order.UNCLEAR and of_columns() is Order.SORTED
-    return Order.SORTED if is_sorted else of_residuals
-
-
-def _residuals(
-    x: Variable, y: Variable, strata: np.ndarray | None, fit: Callable[[], Regression]
-) -> list[Variable]:
-    rests = (
-        _plain_residuals(fit()) if strata is None else [residuals_within(v, strata) for v in (x, y)]
-    )
-    return [numbers(rest.T, x.clock) for rest in rests]
-
-
-def _plain_residuals(fitted: Regression) -> list[np.ndarray]:
-    return [np.array([column.plain for column in side]) for side in (fitted.x, fitted.y)]
-
-
 def _sort_key(variable: Variable) -> bytes:
     return scipy.stats.rankdata(variable.values, axis=0).tobytes()
-
-
-def _within(
-    result: TestResult, design: Design, x: Variable, y: Variable, strata: np.ndarray
-) -> _Outcome:
-    result = replace(result, design=type(design).__name__, reason="")
-    first, second = residuals_within(x, strata), residuals_within(y, strata)
-    terms = strata.max() + 1
-    return _Outcome(
-        result, first, second, (share_explained(first, terms), share_explained(second, terms))
-    )
-
-
-def _swapped(outcome: _Outcome) -> _Outcome:
-    def renamed(name: str) -> str:
-        return re.sub(r"\b[xy]\b", lambda match: "yx"[match[0] == "y"], name)
-
-    result = replace(outcome.result, components=outcome.result.components.rename(index=renamed))
-    return _Outcome(result, outcome.y, outcome.x, outcome.explained[::-1])

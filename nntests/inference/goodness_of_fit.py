@@ -18,18 +18,22 @@ from ..resampling.engine import check_resamples
 from ..results.left_out import incomplete
 from ..results.significance import TestResult
 from ..statistics.alternatives import SIGNS, Alternative, check_alternative
+from ..statistics.data import sample_labels
 from ..statistics.lookup import StatisticLike, find_statistic
 from ..temporal.order import Ordering, order_of_samples
 from .distributions.bootstrap import Fitted, GoodnessOfFitResult, bootstrap_test
 from .distributions.family import is_family
 from .distributions.prefitted import fitted_family
 from .distributions.rounding import rounded, rounding_step
+from .extrapolation import beyond_the_null, is_at_floor
+from .findings import about_fit, with_shift
 from .missing import propagates
 from .permutation_tests import Seed
-from .procedure import Procedure
+from .procedure import Comparison, Procedure
 
 _FEWEST_DRAWS = 1000
 _DRAWS_PER_ROW = 4
+_AGAINST_DRAWS = Comparison("goodness of fit", ("the sample", "the distribution"))
 
 
 @propagates(GoodnessOfFitResult.undefined)
@@ -42,6 +46,7 @@ def goodness_of_fit_test(
     alternative: Alternative = None,
     permute: Serial | Independent | None = None,
     n_resamples: int = 999,
+    extrapolate: bool = False,
     rng: Seed = None,
     nan_policy: NanPolicy = "raise",
     scale: bool = True,
@@ -67,16 +72,20 @@ def goodness_of_fit_test(
     alternative : {"two-sided", "greater", "less"}, optional
         As in `two_sample_test`, with the distribution as y. A family has no one-sided test.
     permute : Serial or Independent, optional
-        Whether the rows are a time series; by default their order decides. Of a series, only rows
-        that are far enough apart to be nearly independent are used.
+        Whether the rows are a time series; by default their order decides. The test of a series
+        asks for more evidence, by as much as its memory calls for.
     n_resamples : int, default 999
         Samples to simulate from a family, or arrangements to try for one distribution.
+    extrapolate : bool, default False
+        Whether to replace the smallest possible p-value, 1 / (n_resamples + 1), by a cautious
+        estimate below it. The result is then not `exact`.
     rng : int, SeedSequence or Generator, optional
         A seed or generator. One seed gives one result, for any `n_jobs`.
     nan_policy : {"raise", "omit", "propagate"}, default "raise"
         Whether missing values raise an error, drop their rows, or give a NaN result.
     scale : bool, default True
-        Whether to give all columns the same spread before measuring distances.
+        Whether to give all columns the same spread before measuring distances. A family measures
+        none, and refuses False.
     n_jobs : int, optional
         The number of threads; by default all cores.
     progress : bool, optional
@@ -112,6 +121,11 @@ def goodness_of_fit_test(
     check_alternative(alternative)
     generator = np.random.default_rng(rng)
     (sample,) = paired(nan_policy, x=x)
+    if not scale and (is_family(distribution) or distribution is stats.multivariate_normal):
+        raise ValueError(
+            "scale=False changes the distances between rows, but the test of a family measures "
+            "none; leave scale out."
+        )
     default = isinstance(statistic, str) and statistic.lower() == "auto"
     if (
         default
@@ -140,11 +154,12 @@ def goodness_of_fit_test(
         draws = member.fit.draw(count, source) if member else _draw(distribution, count, source)
         variable, sizes, is_rounded = _beside(x, draws, nan_policy)
         if design == Independent():
-            result = procedure.compare(variable, sizes, rng, "goodness of fit")
+            result = procedure.compare(variable, sizes, rng, _AGAINST_DRAWS)
         else:
             rows = np.append(sample.own_clock().order, np.arange(len(sample), len(variable)))
             result = procedure.series.compare(variable.rows(rows), sizes, rng, bool(member))
-            result = procedure.titled(result, "goodness of fit", design)
+            result = procedure.titled(result, _AGAINST_DRAWS.title, design)
+            result = with_shift(result, variable, sample_labels(sizes), _AGAINST_DRAWS.samples)
         fit = GoodnessOfFitResult(**vars(result))
         if member:
             fit = replace(fit, method=f"{member.method}, Serial", parameters=member.fit.parameters)
@@ -152,10 +167,12 @@ def goodness_of_fit_test(
         return replace(fit, n=len(sample), left_out=incomplete(sample), exact=exact)
 
     with running(n_jobs, progress):
-        choice = choose_design(
-            permute, lambda: order_of_samples([Ordering(sample)]), test, generator
-        )
-        return cast(GoodnessOfFitResult, choice.result())
+        order = None if permute else order_of_samples([Ordering(sample)])
+        result = choose_design(permute, order, test, generator).result()
+    if extrapolate and is_at_floor(result):
+        result = beyond_the_null(result)
+    result = about_fit(result, sample, member.name if member else None, procedure.sign)
+    return cast(GoodnessOfFitResult, result)
 
 
 def _beside(x: Any, draws: Any, nan_policy: NanPolicy) -> tuple[Variable, tuple[int, ...], bool]:

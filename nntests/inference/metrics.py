@@ -6,8 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from ..designs.plans import Design
 from ..inputs.checks import check_name
-from ..inputs.confounded import pooled_with_given
 from ..inputs.errors import OptionError
 from ..inputs.variables import NanPolicy, Variable, paired
 from ..numerics import metrics
@@ -26,12 +26,13 @@ class Metric:
     """A name, a function, or None for the usual scaled columns; and any precomputed `matrix`."""
 
     choice: MetricLike
+    nan_policy: NanPolicy
     matrix: np.ndarray | None = None
 
     @classmethod
-    def checked(cls, choice: Any, statistic: Statistic) -> Self:
+    def checked(cls, choice: Any, statistic: Statistic, nan_policy: NanPolicy) -> Self:
         if choice is None:
-            return cls(None)
+            return cls(None, nan_policy)
         if isinstance(choice, str):
             choice = choice.lower()
             check_name("metric", choice, [*metrics.NAMES, "precomputed"])
@@ -39,7 +40,12 @@ class Metric:
         else:
             _check_function(choice)
         _check_statistic(statistic)
-        return cls(choice)
+        if nan_policy not in ("raise", "omit", "propagate"):
+            raise ValueError(
+                "A metric measures only complete rows, so nan_policy must be "
+                f'"raise", "omit" or "propagate", not {nan_policy!r}.'
+            )
+        return cls(choice, nan_policy)
 
     def __str__(self) -> str:
         if not callable(self.choice):
@@ -47,30 +53,37 @@ class Metric:
         function = getattr(self.choice, "func", self.choice)
         return getattr(function, "__name__", type(function).__name__)
 
-    def check_policy(self, nan_policy: NanPolicy) -> None:
-        if self.choice is not None and nan_policy not in ("raise", "omit", "propagate"):
+    @property
+    def is_precomputed(self) -> bool:
+        return self.choice == "precomputed"
+
+    def of_samples(
+        self, samples: dict[Any, Any], given: Any, permute: Design | None
+    ) -> tuple[Self, Grouped]:
+        """Keep the precomputed matrix, and put each sample's row numbers in its place."""
+        matrix, grouped = split_matrix(Grouped(samples, given, permute), self.nan_policy)
+        return replace(self, matrix=matrix), grouped
+
+    def of_two_samples(
+        self, samples: dict[Any, Any], given: Any, permute: Design | None
+    ) -> tuple[Self, Grouped]:
+        """The same, where a matrix's labels must name two samples."""
+        metric, grouped = self.of_samples(samples, given, permute)
+        if len(grouped.samples) != 2:
             raise ValueError(
-                "A metric measures only complete rows, so nan_policy must be "
-                f'"raise", "omit" or "propagate", not {nan_policy!r}.'
+                f"The matrix must hold two samples, not {len(grouped.samples)}; for more, use "
+                'k_sample_test(D, labels, metric="precomputed").'
             )
-
-    def grouped(self, arguments: Grouped, nan_policy: NanPolicy) -> tuple[Self, Grouped]:
-        """A precomputed matrix gives way to each sample's row numbers. Other data stays."""
-        self.check_policy(nan_policy)
-        if self.choice != "precomputed":
-            return self, arguments
-        matrix, arguments = split_matrix(arguments, nan_policy)
-        return replace(self, matrix=matrix), arguments
-
-    def pooled(
-        self, nan_policy: NanPolicy, samples: dict[str, Any], given: Any, rng: np.random.Generator
-    ) -> tuple[Variable, tuple[int, ...], Variable | None]:
-        """Like `pooled_with_given`. Distances never see the labels, which keeps the test exact."""
-        variable, sizes, confounders = pooled_with_given(nan_policy, samples, given)
-        return self.applied(variable, list(samples), rng), sizes, confounders
+        if list(grouped.samples) == list(samples):
+            return metric, grouped
+        named = {f"sample {label!r}": rows for label, rows in grouped.samples.items()}
+        return metric, grouped._replace(samples=named)
 
     def applied(self, variable: Variable, names: list[str], rng: np.random.Generator) -> Variable:
-        """`names` are those of the arguments that the variable's rows come from."""
+        """`names` are those of the arguments that the variable's rows come from.
+
+        Distances never see the samples' labels, which keeps the test exact.
+        """
         if self.choice is None:
             return variable
 
@@ -93,38 +106,23 @@ class Metric:
         return replace(embedded(space, variable.origins), clock=variable.clock)
 
 
-def two_samples(
-    metric: Metric, arguments: Grouped, nan_policy: NanPolicy
-) -> tuple[Metric, Grouped]:
-    """Like `Metric.grouped`, where a matrix's labels must name two samples."""
-    metric, grouped = metric.grouped(arguments, nan_policy)
-    if len(grouped.samples) != 2:
-        raise ValueError(
-            f"The matrix must hold two samples, not {len(grouped.samples)}; for more, use "
-            'k_sample_test(D, labels, metric="precomputed").'
-        )
-    names = list(grouped.samples)
-    if names != ["x", "y"]:
-        grouped = grouped._replace(samples={f"sample {n!r}": grouped.samples[n] for n in names})
-    return metric, grouped
-
-
-def metrics_of_pair(choice: Any, statistic: Statistic) -> list[Metric]:
+def metrics_of_pair(choice: Any, statistic: Statistic, nan_policy: NanPolicy) -> list[Metric]:
     """For x and for y."""
     choices = choice if isinstance(choice, tuple | list) else [choice] * 2
     if len(choices) != 2:
         raise ValueError(f"metric must be one metric, or a pair for x and y, not {choice!r}.")
-    return [Metric.checked(each, statistic) for each in choices]
+    return [Metric.checked(each, statistic, nan_policy) for each in choices]
 
 
 def paired_under(
-    pair: list[Metric], nan_policy: NanPolicy, data: dict[str, Any], rng: np.random.Generator
+    pair: list[Metric], nan_policy: NanPolicy, x: Any, y: Any, given: Any, rng: np.random.Generator
 ) -> list[Variable]:
     """Like `paired`, for x, y and perhaps the confounders, which have no metric."""
-    data, sides = dict(data), dict(zip("xy", pair, strict=True))
+    data, sides = {"x": x, "y": y}, dict(zip("xy", pair, strict=True))
+    if given is not None:
+        data["given"] = given
     for name, metric in sides.items():
-        metric.check_policy(nan_policy)
-        if metric.choice == "precomputed":
+        if metric.is_precomputed:
             matrix, data[name] = square_matrix(name, data[name])
             sides[name] = replace(metric, matrix=matrix)
     return [

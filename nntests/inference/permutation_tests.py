@@ -1,21 +1,20 @@
 """Do these samples differ? Are these variables dependent?"""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ..designs.plans import Design
+from ..inputs.confounded import pooled_with_given
 from ..inputs.variables import NanPolicy
 from ..parallel.threads import running
 from ..results.significance import TestResult
 from ..statistics.alternatives import Alternative
 from ..statistics.lookup import StatisticLike, find_statistic
-from .conditional import Conditional
-from .metrics import Metric, MetricLike, metrics_of_pair, paired_under, two_samples, with_metrics
+from .conditional import Conditional, check_given
+from .metrics import Metric, MetricLike, metrics_of_pair, paired_under, with_metrics
 from .missing import propagates
-from .precomputed import Grouped
-from .procedure import Procedure
+from .procedure import Comparison, Procedure, with_labels
 
 Seed = int | np.random.SeedSequence | np.random.Generator | None
 
@@ -32,6 +31,7 @@ def two_sample_test(
     alternative: Alternative = None,
     permute: Design | None = None,
     n_resamples: int = 999,
+    extrapolate: bool = False,
     rng: Seed = None,
     nan_policy: NanPolicy = "raise",
     scale: bool = True,
@@ -69,6 +69,9 @@ def two_sample_test(
         shows them to be time series.
     n_resamples : int, default 999
         Random arrangements to try. If there are no more than this, all are tried.
+    extrapolate : bool, default False
+        Whether to replace the smallest possible p-value, 1 / (n_resamples + 1), by a cautious
+        estimate below it. The result is then not `exact`.
     rng : int, SeedSequence or Generator, optional
         A seed or generator. One seed gives one result, for any `n_jobs`.
     nan_policy : {"raise", "omit", "propagate", "include"}, default "raise"
@@ -95,19 +98,23 @@ def two_sample_test(
     >>> nt.two_sample_test(x, y, statistic="energy", n_resamples=99, rng=0).pvalue
     0.01
     """
-    procedure = Procedure(
-        find_statistic(statistic, "two-sample", alternative),
-        permute,
-        n_resamples,
-        nan_policy,
-        scale,
-    )
-    distance, generator = Metric.checked(metric, procedure.statistic), np.random.default_rng(rng)
-    distance, grouped = two_samples(distance, Grouped({"x": x, "y": y}, given, permute), nan_policy)
-    test = Conditional.checked(replace(procedure, permute=grouped.permute), given, learner)
+    chosen = find_statistic(statistic, "two-sample", alternative)
+    distance, samples = Metric.checked(metric, chosen, nan_policy), {"x": x, "y": y}
+    if distance.is_precomputed:
+        distance, (samples, given, permute) = distance.of_two_samples(samples, given, permute)
+    procedure = Procedure(chosen, permute, n_resamples, nan_policy, scale, extrapolate)
+    check_given(given, learner)
+    generator = np.random.default_rng(rng)
     with running(n_jobs, progress):
-        data = distance.pooled(nan_policy, grouped.samples, grouped.given, generator)
-        return with_metrics(test.compare(*data, generator), distance)
+        pooled, sizes, confounders = pooled_with_given(nan_policy, samples, given)
+        pooled = distance.applied(pooled, list(samples), generator)
+        comparison = Comparison("two-sample", list(samples))
+        if confounders is None:
+            result = procedure.compare(pooled, sizes, generator, comparison)
+        else:
+            test = Conditional(procedure, learner)
+            result = test.compare(pooled, sizes, confounders, generator, comparison)
+    return with_metrics(result, distance)
 
 
 @propagates(TestResult.undefined)
@@ -138,7 +145,8 @@ def independence_test(
     given : array_like or table, optional
         Confounders. The null is then that x and y are independent at each value of them.
     learner : scikit-learn regressor, optional
-        Its cross-fitted predictions join the built-in regression on `given`.
+        Its cross-fitted predictions join the built-in regression on `given`. Discrete confounders
+        need neither.
     statistic : str, Statistic or callable, default "auto"
         "auto" for `Multiscale`; `MI`, `KSG`, `HSIC`, `DistanceCovariance`, `UniformMI` or
         `Capacity`, or "mi", "ksg", "hsic", "dcov", "umi" or "capacity"; any other `Statistic`; or
@@ -198,16 +206,15 @@ def independence_test(
     >>> result.pvalue > 0.05, result.exact
     (True, False)
     """
-    procedure = Procedure(
-        find_statistic(statistic, "independence", alternative),
-        permute,
-        n_resamples,
-        nan_policy,
-        scale,
-    )
-    condition = {} if given is None else {"given": given}
-    test = Conditional.checked(procedure, given, learner, extrapolate)
-    distances, generator = metrics_of_pair(metric, procedure.statistic), np.random.default_rng(rng)
+    chosen = find_statistic(statistic, "independence", alternative)
+    procedure = Procedure(chosen, permute, n_resamples, nan_policy, scale, extrapolate)
+    check_given(given, learner)
+    distances, generator = metrics_of_pair(metric, chosen, nan_policy), np.random.default_rng(rng)
     with running(n_jobs, progress):
-        variables = paired_under(distances, nan_policy, {"x": x, "y": y, **condition}, generator)
-        return with_metrics(test.relate(variables, generator), *distances)
+        variables = paired_under(distances, nan_policy, x, y, given, generator)
+        if given is None:
+            first, second = variables
+            result = procedure.relate(first, second, generator, with_labels(variables))
+        else:
+            result = Conditional(procedure, learner).relate(variables, generator)
+    return with_metrics(result, *distances)

@@ -1,7 +1,13 @@
-"""The steps of a test, from checked variables to a result."""
+"""The steps of a test, from checked variables to a result.
+
+Each test judges the order of the rows, chooses a design, plans which rows may move, evaluates the
+statistic on their arrangements, and reports.
+"""
 
 import copy
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,29 +23,43 @@ from ..designs.plans import (
     check_design,
     make_plan,
 )
+from ..designs.rows import related_rows
 from ..designs.samples import order_in_samples
 from ..designs.schedules import scheduled_columns
 from ..inputs.groups import LinedUp, group_codes
 from ..inputs.points import locate
 from ..inputs.variables import NanPolicy, Variable
 from ..resampling.engine import check_resamples, permutation_test
-from ..results.left_out import MISSING_ID, in_words, incomplete, tally
+from ..results.left_out import MISSING_ID, incomplete, left_out_notes, tally
+from ..results.notes import Note, in_sentences
 from ..results.significance import TestResult
 from ..statistics.contract import Statistic, capabilities
-from ..statistics.data import Pair, Samples, sample_labels, tie_seed
+from ..statistics.data import Pair, Samples, category, sample_labels, tie_seed
 from ..statistics.multiscale.extensions.one_sided import check_ordered
 from ..statistics.multiscale.statistic import Multiscale, check_rows
 from ..temporal.order import order_of_variables
+from .extrapolation import beyond_the_floor, is_at_floor
+from .findings import about_pair, about_samples, with_shift, with_trend
 from .scores import cluster_scores, scored_result, with_other_columns
 from .series import SeriesTest
 
-_SCHEDULED = (
-    "one variable runs through the same values in each cluster, so it is tested within them"
+SCHEDULED = Note(
+    "One variable runs through the same values in each cluster, so it is tested within them."
 )
-_ONLY_BETWEEN = (
-    "one variable is constant within each stratum, so nothing is left to test; a variable that "
-    "describes whole groups needs them as clusters, and not as strata"
+ONLY_BETWEEN = Note(
+    "One variable is constant within each stratum, so nothing is left to test. A variable that "
+    "describes whole groups needs them as clusters, and not as strata."
 )
+
+
+class Comparison(NamedTuple):
+    """The `title` starts a result's `method`, and the `samples` are named as in a sentence."""
+
+    title: str
+    samples: Sequence[str]
+
+
+TWO_SAMPLES = Comparison("two-sample", ("x", "y"))
 
 
 @dataclass(frozen=True)
@@ -51,41 +71,28 @@ class Procedure:
     n_resamples: int
     nan_policy: NanPolicy
     scale: bool = True
+    extrapolate: bool = False
 
     def __post_init__(self) -> None:
         check_design(self.permute)
         check_resamples(self.n_resamples)
-
-    @property
-    def series(self) -> SeriesTest:
-        return SeriesTest(self.statistic, self.n_resamples, self.scale)
 
     def compare(
         self,
         pooled: Variable,
         sizes: tuple[int, ...],
         rng: np.random.Generator,
-        question: str = "two-sample",
+        comparison: Comparison = TWO_SAMPLES,
     ) -> TestResult:
-        return self.choose_for_samples(pooled, sizes, rng, question).result()
-
-    def choose_for_samples(
-        self,
-        pooled: Variable,
-        sizes: tuple[int, ...],
-        rng: np.random.Generator,
-        question: str = "two-sample",
-    ) -> Choice:
-        def test(design: Design, rng: np.random.Generator) -> TestResult:
-            if design == Serial():
-                result = _less_incomplete(self.series.compare(pooled, sizes, rng), pooled)
-            else:
-                samples, plan = self.arrange_samples(design, pooled, sizes, rng)
-                result = self._permuted(samples, plan, rng)
-            return self.titled(result, question, design)
-
-        self._check_size(pooled)
-        return choose_design(self.permute, lambda: order_in_samples(pooled, sizes), test, rng)
+        """Test whether the samples differ, whose rows are stacked in `pooled`."""
+        result = self._choose_for_samples(pooled, sizes, rng, comparison).result()
+        if self.extrapolate and is_at_floor(result):
+            labels = sample_labels(sizes)
+            rows = related_rows(self.permute, pooled, self.nan_policy, labels)
+            sign = self.sign_of_labels(np.bincount(labels[rows.kept]).tolist())
+            sample = replace(category(labels), clock=pooled.clock)
+            result = beyond_the_floor(result, sample, pooled, rows, sign)
+        return about_samples(result, pooled, comparison.samples, self.sign)
 
     def relate(
         self,
@@ -94,31 +101,87 @@ class Procedure:
         rng: np.random.Generator,
         labelled: Variable | None = None,
         given: Variable | None = None,
+        swapped: bool = False,
     ) -> TestResult:
-        """A design's ids are matched to the rows of `labelled`. `given` defines its strata."""
-        question = "independence" if given is None else "conditional independence"
+        """Test whether x and y are dependent.
+
+        A design's ids are matched to the rows of `labelled`. `given` defines its strata, and then
+        x and y may be `swapped` against what the user called them.
+        """
+        labelled = labelled or x
+        title = "independence" if given is None else "conditional independence"
 
         def test(design: Design, rng: np.random.Generator) -> TestResult:
             if design == Serial():
                 result = _less_incomplete(self.series.relate(x, y, rng), x)
             elif isinstance(design, Clusters):
-                result = self._relate_clusters(design, x, y, rng, labelled or x)
+                result = self._relate_clusters(design, x, y, rng, labelled)
             else:
-                result = self._relate_rows(design, x, y, rng, labelled or x, given)
-            return self.titled(result, question, design)
+                result = self._relate_rows(design, x, y, rng, labelled, given, swapped)
+            return self.titled(result, title, design)
 
         self._check_size(x)
-        return choose_design(self.permute, lambda: order_of_variables(x, y), test, rng).result()
+        order = None if self.is_stated else order_of_variables(x, y)
+        result = choose_design(self.permute, order, test, rng).result()
+        if self.extrapolate and is_at_floor(result):
+            rows = related_rows(self.permute, labelled, self.nan_policy)
+            result = beyond_the_floor(result, x, y, rows, self.sign)
+        return about_pair(result, x, y, self.sign)
 
     def planned_samples(
         self, pooled: Variable, sizes: tuple[int, ...], rng: np.random.Generator
     ) -> tuple[Samples, Plan]:
-        """Under the design that a test would choose. The plan has the `reason` for it."""
-        choice = self.choose_for_samples(pooled, sizes, copy.deepcopy(rng))
-        samples, plan = self.arrange_samples(choice.design, pooled, sizes, rng)
-        return samples, replace(plan, reason=choice.reason)
+        """Under the design that a test would choose. The plan has the `notes` on that choice."""
+        choice = self._choose_for_samples(pooled, sizes, copy.deepcopy(rng), TWO_SAMPLES)
+        samples, plan = self._arrange_samples(choice.design, pooled, sizes, rng)
+        return samples, replace(plan, notes=choice.notes)
 
-    def arrange_samples(
+    def titled(self, result: TestResult, title: str, design: Design) -> TestResult:
+        shown = [self.statistic] if isinstance(design, Independent) else [self.statistic, design]
+        method = ", ".join([title, *map(repr, shown)])
+        return replace(result, method=method, design=type(design).__name__)
+
+    @property
+    def is_stated(self) -> bool:
+        """Whether the user named the design, so that the order of the rows needs no look."""
+        return isinstance(self.permute, Design)
+
+    @property
+    def series(self) -> SeriesTest:
+        return SeriesTest(self.statistic, self.n_resamples, self.scale)
+
+    @property
+    def sign(self) -> int:
+        """The side that the default statistic asks about, or 0 for any effect."""
+        return self.statistic.sign if isinstance(self.statistic, Multiscale) else 0
+
+    def sign_of_labels(self, sizes: Sequence[int]) -> int:
+        """A regression's indicator marks the larger sample, or the first of two as large."""
+        return self.sign if sizes[0] >= sizes[1] else -self.sign
+
+    def _choose_for_samples(
+        self,
+        pooled: Variable,
+        sizes: tuple[int, ...],
+        rng: np.random.Generator,
+        comparison: Comparison,
+    ) -> Choice:
+        def test(design: Design, rng: np.random.Generator) -> TestResult:
+            if design == Serial():
+                result = _less_incomplete(self.series.compare(pooled, sizes, rng), pooled)
+                result = with_shift(result, pooled, sample_labels(sizes), comparison.samples)
+            else:
+                samples, plan = self._arrange_samples(design, pooled, sizes, rng)
+                result = self._permuted(samples, plan, rng)
+                strata = plan.strata if isinstance(design, Within) else None
+                result = with_shift(result, samples.raw, samples.labels, comparison.samples, strata)
+            return self.titled(result, comparison.title, design)
+
+        self._check_size(pooled)
+        order = None if self.is_stated else order_in_samples(pooled, sizes)
+        return choose_design(self.permute, order, test, rng)
+
+    def _arrange_samples(
         self, design: Design, pooled: Variable, sizes: tuple[int, ...], rng: np.random.Generator
     ) -> tuple[Samples, Plan]:
         labels = sample_labels(sizes)
@@ -126,8 +189,9 @@ class Procedure:
         sizes = tuple(np.bincount(labels[plan.rows], minlength=len(sizes)).tolist())
         if min(sizes) < 2:
             raise ValueError(
-                f"A sample has fewer than 2 rows, because the test {in_words(plan.left_out)}; "
-                "leave that sample out, or check what permute= or given= says about its rows."
+                "A sample has fewer than 2 rows that the design can use. "
+                f"{in_sentences(left_out_notes(plan.left_out))} Leave that sample out, or check "
+                "what permute= or given= says about its rows."
             )
         pooled = pooled.rows(plan.rows)
         # Scaling sees the pooled rows only, never the labels, which keeps the test exact.
@@ -142,18 +206,23 @@ class Procedure:
         rng: np.random.Generator,
         labelled: Variable,
         given: Variable | None = None,
+        swapped: bool = False,
     ) -> TestResult:
         plan = self._plan(design, labelled, None)
         x, y = x.rows(plan.rows), y.rows(plan.rows)
         points = locate(x, self.scale), locate(y, self.scale)
         z = None if given is None else locate(given.rows(plan.rows), scale=True)
         pair = Pair(x, y, *points, tie_seed(rng), plan.strata, z, plan.clustering)
+        if swapped:
+            pair = replace(pair, names=("y", "x"))
         result = self._permuted(pair, plan, rng)
-        if isinstance(design, Within) and given is None:
-            sides = (side.values for side in points if side.dimension)
-            if any(_only_between(values, plan.strata) for values in sides):
-                return replace(result, reason=_ONLY_BETWEEN)
-        return result
+        if given is not None:
+            return result
+        if not isinstance(design, Within):
+            return with_trend(result, x, y)
+        if any(_only_between(side.values, plan.strata) for side in points if side.dimension):
+            return replace(result, notes=(ONLY_BETWEEN,))
+        return with_trend(result, x, y, plan.strata)
 
     def _relate_clusters(
         self,
@@ -174,22 +243,22 @@ class Procedure:
             return self._relate_rows(Clusters(ids), x, y, rng, labelled)
         if not isinstance(self.statistic, Multiscale):
             result = self._relate_rows(Within(ids), x, y, rng, labelled)
-            return replace(result, exact=False, reason=_SCHEDULED)
-        if sign := self.statistic.sign:
+            return replace(result, exact=False, notes=(SCHEDULED,))
+        if self.sign:
             check_ordered(self.statistic.alternative, x=x, y=y)
         table = with_other_columns(
-            cluster_scores(own.columns(places).rows(rows), other.rows(rows), clusters, sign),
+            cluster_scores(own.columns(places).rows(rows), other.rows(rows), clusters, self.sign),
             own,
             places,
             lambda rest: self._relate_rows(Clusters(ids), rest, other, rng, labelled),
         )
         result = scored_result(table, self.n_resamples, len(rows))
+        result = with_trend(result, x.rows(rows), y.rows(rows), clusters)
         left_out = tally(incomplete(labelled), {MISSING_ID: len(x) - len(rows)})
-        return replace(result, left_out=left_out, reason=_SCHEDULED)
+        return replace(result, left_out=left_out, notes=(SCHEDULED,))
 
     def _permuted(self, data: Samples | Pair, plan: Plan, rng: np.random.Generator) -> TestResult:
-        prepared = self.statistic.prepare(data)
-        result = permutation_test(prepared, plan.scheme, self.n_resamples, rng, "")
+        result = permutation_test(self.statistic.prepare(data), plan.scheme, self.n_resamples, rng)
         return replace(result, n=len(plan.rows), left_out=plan.left_out, exact=plan.exact)
 
     def _check_size(self, data: Variable) -> None:
@@ -201,10 +270,10 @@ class Procedure:
         whole_clusters = capabilities(self.statistic).clusters
         return make_plan(design, data, labels, self.nan_policy, whole_clusters)
 
-    def titled(self, result: TestResult, question: str, design: Design) -> TestResult:
-        shown = [self.statistic] if isinstance(design, Independent) else [self.statistic, design]
-        method = ", ".join([question, *map(repr, shown)])
-        return replace(result, method=method, design=type(design).__name__)
+
+def with_labels(variables: Sequence[Variable]) -> Variable:
+    """The first whose rows have the user's labels, to which a design's ids are matched."""
+    return next((v for v in variables if v.origins and v.origins[0].labelled), variables[0])
 
 
 def _less_incomplete(result: TestResult, data: Variable) -> TestResult:

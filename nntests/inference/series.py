@@ -14,6 +14,8 @@ from ..parallel.threads import serial_blas
 from ..resampling.engine import evaluate_arrangements, permutation_test, random_batches, result_of
 from ..resampling.schemes import Dealt, Pieces, Scheme, Shuffle
 from ..results.left_out import FILLED_FORWARD, tally
+from ..results.notes import Note
+from ..results.phrases import SEASON
 from ..results.significance import TestResult
 from ..statistics.contract import Prepared, Statistic, side_by_side
 from ..statistics.data import Pair, Samples, sample_labels, tie_seed
@@ -22,7 +24,10 @@ from ..temporal.contrasts import Contrasts, Layout
 from ..temporal.fixed import is_fixed
 from ..temporal.innovations import Views, new_readings, stationary_views
 from ..temporal.order import columns_with_memory
+from .findings import with_trend
 from .scores import column_scores, product_scores, scored_result, with_other_columns
+
+WITHOUT_TRENDS = Note("Trends and slow changes were taken out.")
 
 # Where innovations show a link at all they show it by a wide margin, so they need little weight.
 _INNOVATIONS_WEIGHT = 0.5
@@ -76,16 +81,21 @@ class SeriesTest:
         order = x.own_clock().order
         x, y = x.rows(order), y.rows(order)
         if (first := is_fixed(x)) or is_fixed(y):
-            return self._against_fixed(x, y, first, rng)
+            return with_trend(self._against_fixed(x, y, first, rng), x, y)
         rows = new_readings(x, y)
         views = stationary_views(x.rows(rows), y.rows(rows), rng)
         scheme = Pieces(len(rows), views.pieces)
-        result = permutation_test(self._on_views(views, rng), scheme, self.n_resamples, rng, "")
+        result = permutation_test(self._on_views(views, rng), scheme, self.n_resamples, rng)
         if not isinstance(self.statistic, Multiscale):
             result = _with_own_value(result, self._prepared(x, y, rng), len(x))
-        removed = f"the test takes out {' and '.join(views.removed)}" if views.removed else ""
+        notes = []
+        if views.period:
+            notes.append(SEASON(period=views.period))
+        if views.detrended:
+            notes.append(WITHOUT_TRENDS)
         left_out = tally({FILLED_FORWARD: len(x) - len(rows)})
-        return replace(result, exact=False, reason=removed, left_out=left_out)
+        result = with_trend(result, *next(iter(views.pairs.values())))
+        return replace(result, exact=False, notes=tuple(notes), left_out=left_out)
 
     def _prepared(self, x: Variable, y: Variable, rng: np.random.Generator) -> Prepared:
         pair = Pair(x, y, locate(x, self.scale), locate(y, self.scale), tie_seed(rng))
@@ -98,7 +108,7 @@ class SeriesTest:
         fixed, series = (x, y) if x_is_fixed else (y, x)
         shuffle = Shuffle(np.zeros(len(x)))
         if not (np.ptp(fixed.values, axis=0).any() and np.ptp(series.values, axis=0).any()):
-            return permutation_test(self._prepared(x, y, rng), shuffle, self.n_resamples, rng, "")
+            return permutation_test(self._prepared(x, y, rng), shuffle, self.n_resamples, rng)
         layout = Layout.of_fixed(fixed)
         if isinstance(self.statistic, Multiscale):
             return self._by_columns(
@@ -127,7 +137,7 @@ class SeriesTest:
             pd.concat(parts),
             series,
             slow,
-            lambda quick: permutation_test(prepared(quick), shuffle, self.n_resamples, rng, ""),
+            lambda quick: permutation_test(prepared(quick), shuffle, self.n_resamples, rng),
         )
         return scored_result(table, self.n_resamples, len(series))
 
@@ -168,7 +178,7 @@ class SeriesTest:
         ends = np.where(skews > 0, null.min(axis=0), null.max(axis=0))
         centres = np.where(squares, ends, np.median(null, axis=0))
         values[1:] = centres + (null - centres) * factors ** np.where(squares, 1, 0.5)
-        return replace(result_of(prepared, values, enumerated, len(series), ""), exact=False)
+        return replace(result_of(prepared, values, enumerated, len(series)), exact=False)
 
 
 def _shortfalls(

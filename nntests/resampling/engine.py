@@ -54,7 +54,7 @@ def evaluate_arrangements(
 
 
 def permutation_test(
-    prepared: Prepared, scheme: Scheme, n_resamples: int, rng: np.random.Generator, method: str
+    prepared: Prepared, scheme: Scheme, n_resamples: int, rng: np.random.Generator, method: str = ""
 ) -> TestResult:
     """Compare the observed arrangement with random ones, or with all if there are no more."""
     values, enumerated = evaluate_arrangements(prepared, scheme, n_resamples, rng)
@@ -62,7 +62,7 @@ def permutation_test(
 
 
 def result_of(
-    prepared: Prepared, values: np.ndarray, enumerated: bool, rows: int, method: str
+    prepared: Prepared, values: np.ndarray, enumerated: bool, rows: int, method: str = ""
 ) -> TestResult:
     """From the (arrangement, component) `values`, of which the first are the observed ones."""
     values, shown = np.hsplit(values, 2) if _reports(prepared) else (values, values)

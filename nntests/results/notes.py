@@ -1,13 +1,13 @@
 """Notes on how a result was reached, and the words that sentences share.
 
 A note is a record. Code compares notes and reads their fields, and never reads their sentences.
+`--help` imports this module, so it imports no numerical library.
 """
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from numbers import Integral
 from typing import Any, Self
-
-import pandas as pd
 
 from ..inputs.errors import IN_PYTHON
 
@@ -64,6 +64,6 @@ def count_of(count: int, noun: str) -> str:
 
 def name_of(names: Sequence[Hashable], place: int, argument: str) -> str:
     """A column's own name or, if it has only a number, one such as "x" or "x[2]"."""
-    if not pd.api.types.is_integer(names[place]) and names[place] != "":
+    if not isinstance(names[place], Integral) and names[place] != "":
         return str(names[place])
     return argument if len(names) == 1 else f"{argument}[{names[place]}]"

@@ -6,8 +6,13 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from .base import Result, fields_table
-from .left_out import LeftOut
+from .base import Result
+from .left_out import LeftOut, left_out_notes
+from .notes import Note, Notes, count_of, in_sentences
+from .phrases import UNDEFINED
+
+# The level at which a printed result speaks of evidence, by convention.
+USUAL_LEVEL = 0.05
 
 
 class ConfidenceInterval(NamedTuple):
@@ -62,9 +67,9 @@ class TestResult(Result):
         model or an approximation.
     design : str
         How the rows were taken to be related: "Independent", "Serial", "Within" or "Clusters".
-    reason : str
-        What the order of the rows showed, and what was taken out of a series. It is empty if the
-        rows seem to be in random order.
+    notes : tuple
+        What the order of the rows showed, and what was taken out of a series. Each note prints as
+        a sentence, and `reason` joins them. There are none if the rows seem to be in random order.
     explained : dict or None
         In a test with `given`, the share of each variable's variance that the confounders
         explain, from 0 to 1. For several columns it is their mean.
@@ -73,6 +78,8 @@ class TestResult(Result):
         deviations. Of several columns, these are the two that correlate most.
     rearranged : bool
         Whether the null comes from arrangements of the rows, and not from a formula.
+    extrapolated : bool
+        Whether `pvalue` is an estimate below the smallest that the arrangements can give.
 
     Examples
     --------
@@ -85,6 +92,10 @@ class TestResult(Result):
     (0.05, True, 'trend')
     >>> result.n, result.left_out
     (6, {'missing values': 1})
+    >>> result
+    There is evidence that the value tends to be higher in y than in x (p = 0.05).
+    The test is exact: it compared 6 rows with all 20 arrangements of them.
+    This leaves out 1 row (missing values).
     """
 
     statistic: float
@@ -98,11 +109,17 @@ class TestResult(Result):
     left_out: LeftOut = field(default_factory=dict)
     exact: bool = True
     design: str = "Independent"
-    reason: str = ""
+    notes: Notes = ()
     explained: dict[str, float] | None = None
     residuals: pd.DataFrame | None = None
     rearranged: bool = True
+    extrapolated: bool = False
+    # What a small p-value shows, as a clause, and which way the data then leans
+    _claim: Note | None = None
+    _tendency: Note | None = None
 
+    _bulky: ClassVar[tuple[str, ...]] = ("null_distribution", "residuals")
+    _derived: ClassVar[tuple[str, ...]] = ("strongest", "reason", "finding")
     __test__: ClassVar[bool] = False  # Or pytest would collect it from users' test files.
 
     def __post_init__(self) -> None:
@@ -119,30 +136,63 @@ class TestResult(Result):
         """The name of the component with the most evidence: the scale that saw the effect."""
         return None if self.components.empty else str(self.components["score"].idxmax())
 
-    def _tables(self) -> list[pd.DataFrame]:
-        several = len(self.components) > 1
-        strongest = [self.components.nlargest(5, "score")] if several else []
-        shares = {f"{name} explained": share for name, share in (self.explained or {}).items()}
-        why = ["reason"] * bool(self.reason)
-        left_out = {f"left out: {reason}": rows for reason, rows in self.left_out.items()}
+    @property
+    def reason(self) -> str:
+        """The `notes` as one text, which is empty if there are none."""
+        return in_sentences(self.notes)
+
+    @property
+    def finding(self) -> str:
+        """What the test found at the level 0.05 and which way the data leans, in words."""
+        return self._finding_at(USUAL_LEVEL)
+
+    def _finding_at(self, alpha: float) -> str:
+        if np.isnan(self.pvalue):
+            return str(UNDEFINED)
+        if self.pvalue > alpha:
+            return f"There is no clear evidence that {self._claim} (p = {self.pvalue:.3g})."
+        found = f"There is evidence that {self._claim} (p = {self.pvalue:.3g})."
+        return f"{found} {self._tendency}" if self._tendency else found
+
+    def _sentences(self) -> list[str | Note]:
+        if np.isnan(self.pvalue):
+            return [self.finding]
+        sentences: list[str | Note] = [self.finding, *self._details(), self._basis()]
+        return [*sentences, *self.notes, *left_out_notes(self.left_out)]
+
+    def _details(self) -> list[str]:
+        if self.explained is None or self.residuals is None:
+            return []
+        (first, of_first), (second, of_second) = self.explained.items()
+        if first == "sample":
+            return [
+                f"The confounders explain {of_second:.0%} of the variance "
+                f"of the values and {of_first:.0%} of which sample a row is in."
+            ]
         return [
-            fields_table(self, "method", "n", "statistic", "pvalue", *why).assign(
-                **shares, **left_out
-            ),
-            *strongest,
+            f"The confounders explain {of_first:.0%} of the variance of "
+            f"{self._claim_name(first)} and {of_second:.0%} of that of {self._claim_name(second)}."
         ]
 
-    def __repr__(self) -> str:
-        draws = f"{'all ' * self.enumerated}{len(self.null_distribution)} arrangements"
-        strongest = f", strongest={self.strongest!r}" if len(self.components) > 1 else ""
-        shares = ", ".join(
-            f"{name!r}: {share:.2f}" for name, share in (self.explained or {}).items()
-        )
-        left_out = f", n={self.n}, left_out={self.left_out}" * bool(self.left_out)
-        how = [draws] * self.rearranged + ["approximate"] * (not self.exact)
-        return (
-            f"{type(self).__name__}(statistic={self.statistic:.4g}, pvalue={self.pvalue:.4g}"
-            f"{strongest}{f', explained={{{shares}}}' * bool(shares)}{left_out}, "
-            f"method='{', '.join([self.method, *how])}'"
-            f"{f', reason={self.reason!r}' * bool(self.reason)})"
-        )
+    def _claim_name(self, side: str) -> str:
+        return str(self._claim.fields[side]) if self._claim else side
+
+    def _basis(self) -> str:
+        """Whether the test is exact, and on how many rows it rests."""
+        rows, draws = count_of(self.n, "row"), len(self.null_distribution)
+        if not self.rearranged:
+            return f"The test is approximate: it used {rows}, and its p-value comes from a formula."
+        how = f"it compared {rows} with {self._draws(draws)}"
+        if self.extrapolated:
+            return f"The p-value is an estimate: {how}, and went on past the most extreme of those."
+        if self.pvalue < 1.5 / (draws + 1) and not self.enumerated:
+            how += ", which cannot give a smaller p-value"
+        return f"The test is {'exact' if self.exact else 'approximate'}: {how}."
+
+    def _draws(self, count: int) -> str:
+        if self.enumerated:
+            return f"all {count_of(count, 'arrangement')} of them"
+        return f"{count_of(count, 'random arrangement')} of them"
+
+    def _tables(self) -> list[pd.DataFrame]:
+        return [self.components.nlargest(5, "score")] if len(self.components) > 1 else []

@@ -27,7 +27,7 @@ def autoregression(series: np.ndarray, most: int = _MOST_LAGS) -> Autoregression
     """Burg's fit, whose lattice also gives the innovations of the first rows."""
     size, forward = len(series), series - series.mean()
     backward, variance = forward, max(forward @ forward / size, _LEAST_VARIANCE)
-    lags, start, price = np.ones(1), [], 0.0
+    lags, start, penalty = np.ones(1), [], 0.0
     best = Autoregression(size * np.log(variance), lags, forward)
     for order in range(1, min(most, size // _ROWS_PER_LAG) + 1):
         start.append(forward[0] / np.sqrt(variance))
@@ -38,8 +38,8 @@ def autoregression(series: np.ndarray, most: int = _MOST_LAGS) -> Autoregression
         lags = lags - step * lags[::-1]
         kept = max(1 - step**2, _LEAST_VARIANCE)
         variance = max(variance * kept, _LEAST_VARIANCE)
-        price += np.log(size) - order * np.log(kept)
-        if (cost := size * np.log(variance) + price) < best.cost:
+        penalty += np.log(size) - order * np.log(kept)
+        if (cost := size * np.log(variance) + penalty) < best.cost:
             best = Autoregression(
                 cost, lags, np.append(np.sqrt(variance) * np.array(start), forward)
             )

@@ -16,8 +16,9 @@ import scipy
 from ..inputs.time import Clock
 from ..inputs.variables import Variable
 from ..numerics.features import inverse, normal_scores, standardised
+from ..numerics.whitening import orthonormal
 from .fixed import tells_time
-from .functions import contrasts_of, less, orthonormal
+from .functions import contrasts_of, residuals_of
 from .memory import Stretch, Variance, variance_of_sums
 from .seasons import Season, find_seasons
 
@@ -92,7 +93,7 @@ class Contrasts:
     def seasons(self, column: np.ndarray) -> list[list[Season]]:
         """For each stretch, those that the contrasts leave in a column."""
         return [
-            find_seasons(less(normal_scores(column[None, rows]), terms), clock)
+            find_seasons(residuals_of(normal_scores(column[None, rows]), terms), clock)
             for rows, terms, clock in zip(
                 self._layout.stretches, self._terms, self._clocks, strict=True
             )
@@ -107,7 +108,7 @@ class Contrasts:
         free = np.delete(weights, np.concatenate(layout.stretches), axis=1)
         stretches, chance = [], np.sum(free**2, axis=1, keepdims=True)
         for rows, terms, found in itertools.zip_longest(layout.stretches, self._terms, seasons):
-            residuals, own = less(functions[:, rows], terms), weights[:, rows]
+            residuals, own = residuals_of(functions[:, rows], terms), weights[:, rows]
             for season in found or ():
                 part = season.fit(residuals.T).T
                 residuals = residuals - part

@@ -7,6 +7,7 @@ import numpy as np
 from ..inputs.variables import Variable
 from ..numerics import features
 from ..numerics.features import normal_scores, standardised
+from ..numerics.whitening import orthonormal
 
 # Shares of a column's part of the level. Values show more of a wide gap than ranks do.
 _WEIGHTS = {"trend": 0.3, "mean": 0.25, "spread": 0.2, "variance": 0.1, "skew": 0.03, "tails": 0.03}
@@ -37,7 +38,7 @@ def functions_of(column: np.ndarray, labelled: bool, fewest: float, only_trend: 
     scores, values = normal_scores(column[None]), (column - levels[0]) / np.ptp(levels)
     curves = features.rank_polynomials(scores, 4)[:, 0]
     # The shape is what a change of location and scale does not explain.
-    shapes = less(curves[2:].astype(float), orthonormal(np.vstack([scores, scores**2])))
+    shapes = residuals_of(curves[2:].astype(float), orthonormal(np.vstack([scores, scores**2])))
     smooth = [scores[0], standardised(values), curves[1], scores[0] ** 2, *shapes]
     ties = {"commonest value": codes == counts.argmax(), "repeated values": counts[codes] > 1}
     ties = {name: rows for name, rows in ties.items() if fewest <= rows.sum() <= len(rows) - fewest}
@@ -64,14 +65,7 @@ def contrasts_of(fixed: Variable) -> tuple[np.ndarray, np.ndarray]:
     return contrasts[varies], kept / kept.sum()
 
 
-def orthonormal(functions: np.ndarray) -> np.ndarray:
-    """Centred rows of length 1 that span the same as these functions and the constant do."""
-    centred = functions - functions.mean(axis=1, keepdims=True)
-    _, sizes, axes = np.linalg.svd(centred, full_matrices=False)
-    return np.asarray(axes[sizes > 1e-6 * np.sqrt(functions.shape[1])])
-
-
-def less(functions: np.ndarray, terms: np.ndarray) -> np.ndarray:
+def residuals_of(functions: np.ndarray, terms: np.ndarray) -> np.ndarray:
     """What the mean and some `orthonormal` terms leave of each function."""
     centred = functions - functions.mean(axis=1, keepdims=True)
     return np.asarray(centred - centred @ terms.T @ terms)

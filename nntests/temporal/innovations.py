@@ -12,7 +12,7 @@ import numpy as np
 import scipy
 from scipy import special
 
-from ..inputs.ties import has_few_levels
+from ..inputs.ties import HEAVY_TIE, has_few_levels, largest_tie
 from ..inputs.variables import Variable
 from ..numerics.features import inverse, numeric_columns, standardised
 from .autocorrelation import periodogram
@@ -31,7 +31,6 @@ _LONGEST_REACH, _SHORT_REACH = 1 / 30, 1 / 80
 # Levels that last too long are rebuilt from the innovations, to forget this often in all the rows.
 _MEMORIES = 40
 _SPREAD_WINDOWS, _LEAST_WINDOW = 10, 15
-_TIED = 0.1
 _ROWS_PER_PHASE = 8
 # Of a trend, which needs so many rows for each degree.
 _DEGREES, _ROWS_PER_DEGREE = (2, 4, 8), 10
@@ -40,12 +39,14 @@ _DEGREES, _ROWS_PER_DEGREE = (2, 4, 8), 10
 class Views(NamedTuple):
     """The forms of x and y to compare, by name, and the `pieces` into which y may be cut.
 
-    The first is the one for a statistic with a single value. `removed` says what was taken out.
+    The first is the one for a statistic with a single value. `period` is that of the first season
+    that was taken out, and `detrended` says that trends and slow changes were.
     """
 
     pairs: dict[str, tuple[Variable, Variable]]
     pieces: int
-    removed: list[str]
+    period: float | None
+    detrended: bool
 
 
 class _Parts(NamedTuple):
@@ -65,10 +66,10 @@ def new_readings(x: Variable, y: Variable) -> np.ndarray:
     for variable in (x, y):
         new = np.append(True, np.diff(variable.values, axis=0).any(axis=1))
         # A state that lasts, or a floor such as no rain, is observed anew in each row.
-        if np.mean(~new) < _TIED or all(map(has_few_levels, variable.values.T)):
+        if np.mean(~new) < HEAVY_TIE or all(map(has_few_levels, variable.values.T)):
             return np.arange(len(x))
         codes = np.unique(variable.values, axis=0, return_inverse=True)[1].ravel()
-        if np.mean(~new & (codes != np.bincount(codes).argmax())) < _TIED:
+        if np.mean(~new & (codes != np.bincount(codes).argmax())) < HEAVY_TIE:
             return np.arange(len(x))
         news.append(np.flatnonzero(new))
     return min(news, key=len)
@@ -90,12 +91,12 @@ def stationary_views(x: Variable, y: Variable, rng: np.random.Generator) -> View
         columns = [_working_scale(column, steps, seasons, rng) for column in given]
     parts = [_decomposed(column, steps, seasons, rng) for column in columns]
     innovations = np.array([part.innovations for part in parts])
-    steady = innovations / [_local_spread(column) for column in innovations]
-    of_spreads = spread_seasons(steady, clock)
+    rescaled = innovations / [_local_spread(column) for column in innovations]
+    of_spreads = spread_seasons(rescaled, clock)
     for season in of_spreads:
-        steady = innovations = np.array([_alike_in_phases(c, season, rng) for c in steady])
+        rescaled = innovations = np.array([_alike_in_phases(c, season, rng) for c in rescaled])
     periods = periods_of(seasons + of_spreads)
-    removed = [f"a season of {periods[0]:.3g} steps"] if periods else []
+    period = periods[0] if periods else None
 
     def pair(forms: np.ndarray) -> tuple[Variable, Variable]:
         return _in_order_of(x, forms[:split]), _in_order_of(y, forms[split:])
@@ -107,14 +108,14 @@ def stationary_views(x: Variable, y: Variable, rng: np.random.Generator) -> View
     too_long = reaches > _LONGEST_REACH * size
     if not too_long.any():
         pieces = 3 if reaches.max() <= _SHORT_REACH * size else 2
-        return Views({"": levels, "innovations": pair(steady)}, pieces, removed)
-    recent = [_accumulated(column, [1, -np.exp(-_MEMORIES / size)]) for column in steady]
-    pairs = {"innovations": pair(steady), "recent innovations": pair(np.array(recent))}
+        return Views({"": levels, "innovations": pair(rescaled)}, pieces, period, False)
+    recent = [_accumulated(column, [1, -np.exp(-_MEMORIES / size)]) for column in rescaled]
+    pairs = {"innovations": pair(rescaled), "recent innovations": pair(np.array(recent))}
     # A slow column does not keep the levels of the others from being compared.
     of_x, of_y = (np.flatnonzero(~too_long.any(axis=axis)).tolist() for axis in (1, 0))
     if of_x and of_y and not (x.has_metric or y.has_metric):
         pairs[""] = levels[0].columns(of_x), levels[1].columns(of_y)
-    return Views(pairs, 2, [*removed, "trends and slow changes"])
+    return Views(pairs, 2, period, True)
 
 
 def variance_inflation(x: Variable, y: Variable) -> float:
@@ -143,7 +144,7 @@ def _working_scale(
     """
     ranks = np.lexsort((rng.random(len(column)), column)).argsort()
     scales = [special.ndtri((ranks + 0.5) / len(column))]
-    if np.unique(column, return_counts=True)[1].max() <= _TIED * len(column):
+    if largest_tie(column) <= HEAVY_TIE:
         scales += [column, np.log(column)] if column.min() > 0 else [column]
     scales = [(scale - scale.min()) / (np.ptp(scale) or 1) for scale in scales]
     rests = [without_seasons(scale, seasons, steps) for scale in scales]

@@ -70,7 +70,7 @@ class Stretch(NamedTuple):
     fitted: np.ndarray | None = None
 
 
-class _Fit(NamedTuple):
+class _Whittle(NamedTuple):
     """By function and shape, the sum of squares over the spectrum; by shape, its log determinant.
 
     `variances` is by sum and shape, for a spectrum of scale 1.
@@ -117,7 +117,7 @@ def variance_of_sums(
     def fitted(parts: Sequence[Stretch]) -> tuple[Variance, Sequence[Variance], np.ndarray]:
         """With one spectrum for all, with one for each, and the log odds for the latter."""
         fits = [_fit(part, longest) for part in parts]
-        likelihood, shared = _Fit.of_all(fits).posterior(prior)
+        likelihood, shared = _Whittle.of_all(fits).posterior(prior)
         likelihoods, own = zip(*(fit.posterior(prior) for fit in fits), strict=True)
         return shared, own, sum(likelihoods) - likelihood
 
@@ -189,7 +189,7 @@ def _with_one_scale(
     return list(map(Variance, np.log(effects * norms * common + 1e-200), spreads))
 
 
-def _fit(stretch: Stretch, longest: int, most: float = _MOST_IN_A_BAND) -> _Fit:
+def _fit(stretch: Stretch, longest: int, most: float = _MOST_IN_A_BAND) -> _Whittle:
     size = stretch.residuals.shape[1]
     starts, shapes, of_mean = _shapes(size, longest)
 
@@ -201,7 +201,7 @@ def _fit(stretch: Stretch, longest: int, most: float = _MOST_IN_A_BAND) -> _Fit:
         counts = np.maximum(counts - in_bands(stretch.fitted).sum(axis=0), 0)
     trust = 1 / np.maximum(counts / most, 1)
     means = stretch.weights.sum(axis=1, keepdims=True) ** 2 / size
-    return _Fit(
+    return _Whittle(
         trust * in_bands(stretch.residuals) @ (1 / shapes).T,
         np.log(shapes) @ (trust * counts),
         float(trust @ counts),

@@ -17,6 +17,7 @@ from scipy import special
 from ..inputs.time import Clock
 from ..inputs.variables import Variable, numbers
 from ..numerics.features import common_levels, normal_scores, standardised
+from ..numerics.outliers import clipped_scores
 from ..numerics.past_and_steps import Splits, step_means
 from .autocorrelation import lag_one, periodogram
 from .autoregression import autoregression, trend
@@ -72,8 +73,7 @@ def evidence_of_order(columns: np.ndarray) -> np.ndarray:
     if count > 1 and columns.size > _BLOCK_CELLS:
         return np.concatenate([evidence_of_order(part) for part in np.array_split(columns, 2)])
     scores = normal_scores(columns)
-    series = standardised(np.concatenate([scores, np.abs(scores)]))
-    series = series.clip(-_LARGEST_SCORE, _LARGEST_SCORE)
+    series = clipped_scores(np.concatenate([scores, np.abs(scores)]), _LARGEST_SCORE)
     series -= series.sum(axis=1, keepdims=True) / size
     power = periodogram(series)
     lagged = fft.irfft(power)[:, 1 : size // 3]
@@ -130,17 +130,17 @@ class OrderedColumn:
     def is_grouped(self) -> bool:
         """Whether a few groups of independent rows describe it clearly better than any series."""
         ranks, size = self._ranks, len(self.values)
-        splits, price = Splits(ranks, 1.0), np.log(size)
+        splits, penalty = Splits(ranks, 1.0), np.log(size)
         counts = range(min(len(splits.cuts), _FEW) + 1)
         rests = [ranks - step_means(ranks, splits.first(count)) for count in counts]
         # A cut has a place, which counts twice, and a new mean (Zhang and Siegmund, 2007).
-        as_groups = size * np.log(np.var(rests, axis=1) + 1 / size) + 3 * price * np.array(counts)
+        as_groups = size * np.log(np.var(rests, axis=1) + 1 / size) + 3 * penalty * np.array(counts)
         rest = rests[as_groups.argmin()]
         if rest[1:] @ rest[:-1] > _RESEMBLES * (rest @ rest + 1):
             return False
         as_series = (
             autoregression(ranks).cost,
-            autoregression(ranks - trend(ranks, np.arange(size), 1), 2).cost + price,
+            autoregression(ranks - trend(ranks, np.arange(size), 1), 2).cost + penalty,
             stationary_cost(ranks),
         )
         return bool(as_groups.min() + _CLEARLY_BETTER < min(as_series))

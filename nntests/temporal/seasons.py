@@ -14,6 +14,7 @@ from scipy import special
 
 from ..inputs.time import Clock, Cycle
 from ..numerics.features import standardised
+from ..numerics.outliers import clipped_scores
 from .autocorrelation import autocorrelations
 from .autoregression import Autoregression, autoregression, trend
 
@@ -92,7 +93,7 @@ def find_seasons(columns: Sequence[np.ndarray] | np.ndarray, clock: Clock) -> li
 
 def spread_seasons(innovations: Sequence[np.ndarray] | np.ndarray, clock: Clock) -> list[Season]:
     """The seasons in the size of any of these series' innovations. Their roots are less skewed."""
-    return find_seasons([np.sqrt(np.abs(_tamed(series))) for series in innovations], clock)
+    return find_seasons([np.sqrt(np.abs(_clipped(series))) for series in innovations], clock)
 
 
 def without_seasons(column: np.ndarray, seasons: Sequence[Season], steps: np.ndarray) -> np.ndarray:
@@ -129,7 +130,7 @@ def strongest_season(
         return None
     rest = rest / rest.std()
     before = autoregression(rest, _LAGS)
-    innovations, noise = _tamed(before.innovations), before.innovations.var()
+    innovations, noise = _clipped(before.innovations), before.innovations.var()
     threshold = np.log(searches / _FALSE_SEASON)
 
     def after(season: Season) -> Autoregression:
@@ -150,7 +151,7 @@ def strongest_season(
         return float(-np.log(tail) if tail > 1e-300 else 1e3 + np.log1p(ratio))
 
     # Whitening hides a strong season, and without it slow noise hides a weak one.
-    signals = [innovations, _tamed(rest)][: 1 + (len(before.lags) > 1)]
+    signals = [innovations, _clipped(rest)][: 1 + (len(before.lags) > 1)]
     candidates = [
         (evidence(season) - np.log(tries), season)
         for signal in signals
@@ -174,8 +175,8 @@ def strongest_season(
     most = min(int(cycle.period // 2), room // 2)
     forms = [Season(cycle, count, best) for count in _HARMONICS if count <= max(most, 1)]
     # Hannan and Quinn's criterion, because an overtone that stays does more harm than a spare one.
-    price = 2 * np.log(np.log(size))
-    return min(forms, key=lambda form: after(form).cost + price * form.freedom)
+    penalty = 2 * np.log(np.log(size))
+    return min(forms, key=lambda form: after(form).cost + penalty * form.freedom)
 
 
 def settles(phases: Any, values: Any) -> bool:
@@ -202,7 +203,7 @@ def _candidates(
 
 def calendar_evidence(signal: np.ndarray, clock: Clock) -> float:
     """Minus the log of the chance that independent rows follow the calendar as closely."""
-    patterns = _patterns(_tamed(signal), clock.calendar, len(clock.calendar), len(signal) // 2)
+    patterns = _patterns(_clipped(signal), clock.calendar, len(clock.calendar), len(signal) // 2)
     return max((evidence - np.log(2) for evidence, _, _ in patterns), default=0.0)
 
 
@@ -243,7 +244,7 @@ def strongest_wave(
 
 def _background(innovations: np.ndarray, steps: np.ndarray, frequency: float) -> float:
     """The periodogram's mean height beside a frequency, where white noise has 1."""
-    signal, beside = _tamed(innovations), frequency + _NEIGHBOURS / (steps[-1] + 1)
+    signal, beside = _clipped(innovations), frequency + _NEIGHBOURS / (steps[-1] + 1)
     sums = [np.exp(2j * np.pi * each * steps) @ signal for each in beside[beside > 0]]
     return float(np.mean(np.abs(sums) ** 2) / len(signal))
 
@@ -304,8 +305,8 @@ def _log_tail(squares: float, freedom: int) -> float:
     return float(-np.log(tail) if tail > 1e-300 else (squares - freedom) / 2)
 
 
-def _tamed(series: np.ndarray) -> np.ndarray:
-    return standardised(standardised(series).clip(-_LARGEST_SCORE, _LARGEST_SCORE))
+def _clipped(series: np.ndarray) -> np.ndarray:
+    return standardised(clipped_scores(series, _LARGEST_SCORE))
 
 
 def _filtered(rows: Any, lags: np.ndarray) -> Any:

@@ -14,6 +14,11 @@ from nntests.statistics.multiscale.extensions.clusters import ClusterScores
 FEW = {"n_resamples": 19}
 
 
+def says_what_it_left_out(result):
+    said = repr(result).replace("rows (", "row (")
+    return all(f"{rows} row ({reason})" in said for reason, rows in result.left_out.items())
+
+
 def clustered(rng, sizes, first=0):
     ids = np.arange(len(sizes)).repeat(sizes)
     return rng.normal(0, 0.5, len(sizes))[ids] + rng.normal(size=len(ids)), ids + first
@@ -33,7 +38,7 @@ def test_clusters_that_all_differ_in_size_use_all_rows_in_every_function(rng):
     arm, options = ids % 3, {"permute": nt.Clusters(ids), "rng": 0}
     related = nt.independence_test(x, x + noise, **options)
     assert (related.n, related.left_out, related.pvalue, related.exact) == (465, {}, 0.001, False)
-    assert "999 arrangements, approximate" in repr(related)
+    assert "The test is approximate" in repr(related)
     table = nt.screen({"x": x, "y": x + noise}, **options)
     assert table[["n", "reject", "note"]].to_numpy().tolist() == [
         [465, True, "clusters of unequal size"]
@@ -202,7 +207,8 @@ def test_an_independence_test_accounts_for_every_row(rng, options, left_out):
     x[0] = np.nan
     result = nt.independence_test(x, y, nan_policy="omit", **options, **FEW)
     assert (result.left_out, result.n) == (left_out, 40 - sum(left_out.values()))
-    assert f"n={result.n}, left_out={left_out}" in repr(result)
+    assert f"{result.n} rows" in repr(result)
+    assert says_what_it_left_out(result)
     assert "left out: missing values" in result._repr_html_()
 
 
@@ -221,7 +227,7 @@ def test_unmatched_rows_of_samples_are_counted(rng, test):
         assert result.columns["n"].tolist() == [40 - sum(expected.values())]
         expected = {"alone in a stratum": 2, "in a stratum with no other sample": 2}
     assert result.left_out == expected
-    assert str(expected) in repr(result)
+    assert says_what_it_left_out(result)
 
 
 @pytest.mark.parametrize("distribution", [stats.norm, stats.norm(0, 1)])
@@ -251,4 +257,4 @@ def test_rows_without_a_group_or_a_value_are_counted_in_analyses(rng):
 
 
 def test_a_result_that_used_every_row_says_nothing_of_it(rng):
-    assert "left_out" not in repr(nt.two_sample_test(*rng.normal(size=(2, 20)), **FEW))
+    assert "leaves out" not in repr(nt.two_sample_test(*rng.normal(size=(2, 20)), **FEW))

@@ -133,7 +133,7 @@ def test_a_statistic_that_is_not_finite_is_an_error(rng):
 def test_results_and_statistics_are_frozen_values(rng):
     result = nt.independence_test(*rng.normal(size=(2, 30)), statistic=nt.KSG([2, 4]), rng=0)
     assert list(result.components.index) == ["k=2", "k=4"]
-    assert f"pvalue={result.pvalue:.4g}" in repr(pickle.loads(pickle.dumps(result)))
+    assert f"p = {result.pvalue:.3g}" in repr(pickle.loads(pickle.dumps(result)))
     assert {nt.KL([1, 2]), nt.MMD([1, 2])} == {nt.KL((1, 2)), nt.MMD((1.0, 2.0))}
     with pytest.raises(dataclasses.FrozenInstanceError):
         result.pvalue = 0

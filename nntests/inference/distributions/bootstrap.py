@@ -14,8 +14,8 @@ from ...inputs.variables import Variable
 from ...parallel.threads import run_tasks, serial_blas, spans
 from ...resampling.combine import combine
 from ...resampling.pvalues import observed_pvalues
-from ...results.base import fields_table
 from ...results.left_out import incomplete
+from ...results.notes import count_of, listed
 from ...results.significance import TestResult
 from .family import Family
 from .multivariate import MultivariateNormalFit
@@ -47,9 +47,14 @@ class GoodnessOfFitResult(TestResult):
 
     parameters: dict[str, Any] = field(default_factory=dict, kw_only=True)
 
-    def _tables(self) -> list[pd.DataFrame]:
-        fitted = [fields_table(self, "parameters")] if self.parameters else []
-        return [*super()._tables(), *fitted]
+    def _details(self) -> list[str]:
+        scalars = [f"{key} = {v:.4g}" for key, v in self.parameters.items() if np.ndim(v) == 0]
+        return [f"The best fit has {listed(scalars)}."] if scalars else []
+
+    def _draws(self, count: int) -> str:
+        if self.parameters and self.design == "Independent":
+            return f"{count_of(count, 'sample')} from the fitted distribution"
+        return f"draws from the distribution, in {count_of(count, 'arrangement')}"
 
 
 class Fitted(NamedTuple):

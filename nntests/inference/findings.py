@@ -1,0 +1,187 @@
+"""What a test claims, and which way its data leans, as notes for the printed result.
+
+The tendency describes the rows that were tested. It is no second test, and is looked for only once
+the test has found something.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ..conditioning.summary import column_names, columns_of
+from ..inputs.blanks import Blanks
+from ..inputs.variables import Variable
+from ..numerics.features import group_means, normal_scores, standardised
+from ..results.notes import Note
+from ..results.phrases import title_of
+from ..results.significance import USUAL_LEVEL, TestResult
+
+_DIFFER = Note("{samples} differ")
+_DIFFER_IN = Note("{samples} differ in {column}")
+_EXCEEDS = Note("{column} tends to be higher in {high} than in {low}")
+_DEPENDENT = Note("{x} and {y} are dependent")
+_MOVES = Note("{y} tends to be {way} where {x} is higher")
+_GIVEN = Note("{claim}, given {given}")
+_DEPARTS = Note("{x} departs from {source}")
+
+_SHAPE = Note("It {how} than the fitted distribution.")
+_SHAPES = {
+    "spread": ("is narrower", "is wider"),
+    "skew": ("is more skewed to the left", "is more skewed to the right"),
+    "tails": ("has lighter tails", "has heavier tails"),
+}
+_SHIFT = Note("On the whole, {what} in {high} than in {low}.")
+_TREND = Note("On the whole, {what} where {condition}.")
+_NO_SHIFT = Note("The difference is not a clear change in the level or spread of one column.")
+_NO_TREND = Note("The link is not a clear rise or fall.")
+
+# Past so many columns, the search for a trend would take longer than the test.
+_MOST_COLUMNS = 200
+
+
+class Side(NamedTuple):
+    """The (column, row) numbers of a variable, their names, and which only mark some rows."""
+
+    columns: np.ndarray
+    names: list[str]
+    marks: list[bool]
+
+    @classmethod
+    def of(cls, variable: Variable, default: str, residuals: np.ndarray | None = None) -> Self:
+        names = column_names(variable, default)
+        varies = (variable.values != variable.values[0]).any(axis=0)
+        numeric = np.flatnonzero(varies & ~variable.categorical)
+        marks = [isinstance(variable.names[place], Blanks) for place in numeric]
+        columns = columns_of(variable) if residuals is None else residuals
+        return cls(columns, names, marks + [True] * (len(names) - len(marks)))
+
+    def described(self, place: int, higher: bool) -> str:
+        if self.marks[place]:
+            return f"rows where {self.names[place]} are {'more' if higher else 'less'} common"
+        return f"{self.names[place]} is {'higher' if higher else 'lower'}"
+
+
+def about_samples(
+    result: TestResult, pooled: Variable, samples: Sequence[str], sign: int
+) -> TestResult:
+    """Add the claim. That of a one-sided test, which has a `sign`, says which way by itself."""
+    column = title_of(pooled.names, "")
+    if sign:
+        high, low = samples[::sign]
+        claim = _EXCEEDS(column=column or "the value", high=high, low=low)
+        return replace(result, _claim=claim, _tendency=None)
+    kind = _DIFFER_IN if column else _DIFFER
+    return replace(result, _claim=kind(samples=list(samples), column=column))
+
+
+def about_pair(result: TestResult, x: Variable, y: Variable, sign: int) -> TestResult:
+    names = {"x": title_of(x.names, "x"), "y": title_of(y.names, "y")}
+    if sign:
+        claim = _MOVES(**names, way="higher" if sign > 0 else "lower")
+        return replace(result, _claim=claim, _tendency=None)
+    return replace(result, _claim=_DEPENDENT(**names))
+
+
+def about_fit(result: TestResult, x: Variable, family: str | None, sign: int) -> TestResult:
+    """A family is fitted to the level and the spread, so the tendency lies in the shape."""
+    if sign:
+        return about_samples(result, x, ("the sample", "the distribution"), sign)
+    name = title_of(x.names, "x")
+    if family is None:
+        return replace(result, _claim=_DEPARTS(x=name, source="the distribution"))
+    result = replace(result, _claim=_DEPARTS(x=name, source=f"the family {family}"), _tendency=None)
+    # These components have a sign only in the test of independent rows.
+    shapes = result.components.filter(list(_SHAPES), axis=0)
+    if result.design != "Independent" or len(x.names) > 1 or shapes.empty:
+        return result
+    # A wrong shape also spoils the fitted spread, which therefore counts for less.
+    best = (shapes["score"] / np.where(shapes.index == "spread", 2, 1)).idxmax()
+    if max(result.pvalue, shapes.at[best, "pvalue"]) > USUAL_LEVEL:
+        return result
+    return replace(result, _tendency=_SHAPE(how=_SHAPES[best][int(shapes.at[best, "value"] > 0)]))
+
+
+def with_shift(
+    result: TestResult,
+    pooled: Variable,
+    labels: np.ndarray,
+    samples: Sequence[str],
+    strata: np.ndarray | None = None,
+    residuals: np.ndarray | None = None,
+) -> TestResult:
+    """Name the clearest difference in a column's level or spread, within any strata."""
+    if not _can_describe(result, pooled):
+        return result
+    side = Side.of(pooled, "column" if len(pooled.names) > 1 else "the value", residuals)
+    levels = standardised(normal_scores(side.columns))
+    spreads = np.abs(levels)
+    spreads[[_is_binary(row) for row in levels]] = 0
+    functions = _within(np.vstack([levels, spreads]), strata)
+    scores = _z_scores(functions, _within(1.0 * (labels == np.unique(labels)[:, None]), strata))
+    best = int(np.abs(scores).max(axis=1).argmax())
+    if not _is_clear(scores[best], len(functions)):
+        return replace(result, _tendency=_NO_SHIFT)
+    is_spread, place = divmod(best, len(levels))
+    what = f"{side.names[place]} is more spread out" if is_spread else side.described(place, True)
+    # A z-score grows with its sample's size, and the samples are ranked by their means.
+    means = scores[best] / np.sqrt(np.bincount(labels) * (len(labels) - np.bincount(labels)))
+    high, low = samples[means.argmax()], samples[means.argmin()]
+    return replace(result, _tendency=_SHIFT(what=what, high=high, low=low))
+
+
+def with_trend(
+    result: TestResult,
+    x: Variable,
+    y: Variable,
+    strata: np.ndarray | None = None,
+    residuals: Sequence[np.ndarray | None] = (None, None),
+) -> TestResult:
+    """Name the clearest rise or fall of a column of y with one of x, within any strata."""
+    if not _can_describe(result, x, y):
+        return result
+    first, second = map(Side.of, (x, y), "xy", residuals)
+    scores = _z_scores(*(_within(normal_scores(s.columns), strata) for s in (first, second)))
+    if not _is_clear(scores, scores.size):
+        return replace(result, _tendency=_NO_TREND)
+    of_x, of_y = divmod(int(np.abs(scores).argmax()), scores.shape[1])
+    higher = bool(scores[of_x, of_y] > 0)
+    if second.marks[of_y] and not first.marks[of_x]:  # A label reads best as the condition.
+        first, second, of_x, of_y = second, first, of_y, of_x
+    condition = first.names[of_x] if first.marks[of_x] else first.described(of_x, True)
+    what = second.described(of_y, higher)
+    return replace(result, _tendency=_TREND(what=what, condition=condition))
+
+
+def with_confounders(result: TestResult, given: Variable) -> TestResult:
+    assert result._claim is not None
+    names = title_of(given.names, "the confounders")
+    return replace(result, _claim=_GIVEN(**result._claim.fields, claim=result._claim, given=names))
+
+
+def _can_describe(result: TestResult, *variables: Variable) -> bool:
+    """Under a metric, the columns are coordinates that mean nothing to the user."""
+    return result.pvalue <= USUAL_LEVEL and not any(
+        variable.has_metric or len(variable.names) > _MOST_COLUMNS for variable in variables
+    )
+
+
+def _is_binary(column: np.ndarray) -> bool:
+    return bool(np.all((column == column.min()) | (column == column.max())))
+
+
+def _within(functions: np.ndarray, strata: np.ndarray | None) -> np.ndarray:
+    if strata is not None:
+        codes = np.unique(strata, return_inverse=True)[1]
+        functions = functions - [group_means(codes, function) for function in functions]
+    return standardised(functions)
+
+
+def _z_scores(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return np.asarray(first @ second.T / np.sqrt(first.shape[1]))
+
+
+def _is_clear(scores: np.ndarray, tries: int) -> bool:
+    """Whether one is beyond what the largest of so many normal scores seldom reaches."""
+    return bool(np.abs(scores).max() ** 2 > 3 + 2 * np.log(tries))
