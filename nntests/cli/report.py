@@ -1,23 +1,27 @@
 """Runs a command, and delivers what it found as text, JSON and a picture."""
 
-import dataclasses
+from __future__ import annotations
+
 import json
-import secrets
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from types import SimpleNamespace
-from typing import Any, NamedTuple
-
-import numpy as np
-import pandas as pd
+from typing import TYPE_CHECKING, Any
 
 from ..extras import needs_extra
-from ..inputs.checks import check_name, check_shares
 from ..inputs.errors import IN_PYTHON, MentionsOptions
+from ..results.notes import Note
 
-_FLAGS = {
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+    from ..results.base import Result, Table
+    from .options import Command
+
+FLAGS = {
     **dict.fromkeys(IN_PYTHON, ""),
     "alternative": "--alternative ",
     "clusters": "--clusters COLUMN",
@@ -32,73 +36,86 @@ _FLAGS = {
     "time": "--time COLUMN",
     "within": "--within COLUMN",
 }
+MOST_LINES = 30
+SEED = Note("To repeat this result, pass --seed {seed}.")
+NO_EFFECT = Note("{flag} has no effect, because {reason}.")
 
 
-class Report(NamedTuple):
-    """`fields` go into the JSON. `picture` is anything with a `.plot(ax)`."""
+@dataclass
+class Report:
+    """`lines` are the text, `fields` the JSON, and `cautions` go to standard error."""
 
-    paragraphs: list[str]
+    lines: list[str | Note]
     fields: dict[str, Any]
-    picture: Any
+    picture: Result | Table | None
+    cautions: list[Note] = field(default_factory=list)
     status: int = 0
 
 
-def fields_of(result: Any) -> dict[str, Any]:
-    """All but a test's residuals, which are as long as the data."""
-    names = (field.name for field in dataclasses.fields(result) if field.name != "residuals")
-    # In the JSON of two-sample, left_out lists columns.
-    return {name.replace("left_out", "rows_left_out"): getattr(result, name) for name in names}
-
-
-def show(table: pd.DataFrame) -> str:
-    return table.to_string(index=False, float_format="{:.3g}".format, na_rep="-")
-
-
-def deliver(work: Callable[[SimpleNamespace], Report], options: SimpleNamespace) -> int:
+def deliver(command: Command) -> int:
     """Gives the exit status."""
-    if options.seed is None:
-        options.seed = secrets.randbelow(10**6)
-    check_shares(alpha=getattr(options, "alpha", 0.05))
-    ax = _axes_for(options.plot) if options.plot else None
+    from ..results.plain import plain
+
+    ax = _axes_for(command.plot) if command.plot else None
     with warnings.catch_warnings(record=True) as caught:
         try:
-            report = work(options)
+            report = command.run()
         except MentionsOptions as error:
-            raise ValueError(_with_flags(error)) from error
-    if ax is not None:
+            raise ValueError(with_flags(error)) from error
+    if ax is not None and report.picture is not None:
         report.picture.plot(ax)
-        ax.figure.savefig(options.plot, dpi=150)
-    cautions = list(dict.fromkeys(_with_flags(warning.message) for warning in caught))
-    if options.as_json:
-        fields = report.fields | {"seed": options.seed, "warnings": cautions}
-        print(json.dumps(_plain(fields), allow_nan=False))
-    elif report.paragraphs:
-        say(report.paragraphs)
+        ax.figure.savefig(command.plot, dpi=150)
+    messages = [*report.cautions, *(warning.message for warning in caught)]
+    cautions = list(dict.fromkeys(map(with_flags, messages)))
+    if command.as_json:
+        fields = report.fields | {"seed": command.seed, "warnings": cautions}
+        print(json.dumps(plain(fields), allow_nan=False))
+    elif report.lines:
+        say(report.lines)
     for caution in cautions:
         print("Warning:", caution, file=sys.stderr)
     return report.status
 
 
-def say(paragraphs: list[str]) -> None:
+def say(lines: Iterable[str | Note]) -> None:
     encoding = sys.stdout.encoding or "utf-8"
-    text = "\n".join(filter(None, paragraphs))
+    text = "\n".join(map(with_flags, lines))
     if not encoding.lower().startswith("utf"):
         text = text.replace("→", "->")
     print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
 
-def _with_flags(message: object) -> str:
-    return message.worded(_FLAGS) if isinstance(message, MentionsOptions) else str(message)
+def with_flags(message: object) -> str:
+    return message.worded(FLAGS) if isinstance(message, MentionsOptions | Note) else str(message)
 
 
-def _axes_for(path: Path) -> Any:
-    """Made before the work, so that a bad path costs no waiting."""
-    with needs_extra("plot", "--plot"):
-        from matplotlib.figure import Figure
-    figure = Figure(layout="constrained")
-    check_name("picture format", path.suffix[1:].lower(), figure.canvas.get_supported_filetypes())
-    check_folder("--plot", path)
-    return figure.subplots()
+def sentences(result: Result | Table) -> list[str | Note]:
+    """A result's printed form."""
+    return result._sentences()
+
+
+def json_fields(result: Result, null: bool = False) -> dict[str, Any]:
+    """A result's `to_dict`, without a test's residuals and, unless asked for, its null draws."""
+    fields = result.to_dict(full=True)
+    fields.pop("residuals", None)
+    if not null:
+        fields.pop("null_distribution", None)
+    if "left_out" in fields:  # In the JSON, that name is for columns.
+        fields["rows_left_out"] = fields.pop("left_out")
+    return fields
+
+
+def table_lines(table: pd.DataFrame, *title: str) -> list[str]:
+    """An empty line, any title and the table, or nothing if it has no rows."""
+    if table.empty:
+        return []
+    return ["", *title, table.to_string(index=False, float_format="{:.3g}".format, na_rep="-")]
+
+
+def more_lines(rows: Sequence[Any]) -> list[str]:
+    """What follows a table that was cut to `MOST_LINES` of these rows."""
+    more = len(rows) - MOST_LINES
+    return [f"... and {more} more; --json gives all."] if more > 0 else []
 
 
 def check_folder(flag: str, path: Path) -> None:
@@ -106,16 +123,13 @@ def check_folder(flag: str, path: Path) -> None:
         raise FileNotFoundError(f"{flag} cannot write to {str(path.parent)!r}, which is no folder.")
 
 
-def _plain(value: Any) -> Any:
-    """JSON has no NaN or infinity: they become null."""
-    if isinstance(value, pd.DataFrame):
-        value = (value.reset_index() if value.index.name else value).to_dict("records")
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, dict):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, float):
-        return value if np.isfinite(value) else None
-    return value if isinstance(value, str | int | None) else str(value)
+def _axes_for(path: Path) -> Axes:
+    """Made before the work, so that a bad path costs no waiting."""
+    from ..inputs.checks import check_name
+
+    with needs_extra("plot", "--plot"):
+        from matplotlib.figure import Figure
+    figure = Figure(layout="constrained")
+    check_name("picture format", path.suffix[1:].lower(), figure.canvas.get_supported_filetypes())
+    check_folder("--plot", path)
+    return figure.subplots()

@@ -16,6 +16,7 @@ from . import values
 from .cells import SPREADSHEETS, Cells, spreadsheet_cells, text_cells
 from .layout import tabulate
 
+PARQUET = (".parquet", ".pq")
 _SAMPLE_ROWS = 2000
 
 
@@ -42,7 +43,7 @@ class TableFile:
             raise FileNotFoundError(f"There is no file {str(path)!r}.")
         self.name, self._reading, cells = path.name, reading, Cells({})
         self.left_out: dict[str, list[int]] = {}
-        if path.suffix.lower() in (".parquet", ".pq"):
+        if path.suffix.lower() in PARQUET:
             with needs_extra("parquet", "Reading Parquet"):
                 frame = pd.read_parquet(path, engine="pyarrow", dtype_backend="pyarrow")
             index = frame.index

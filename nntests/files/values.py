@@ -7,7 +7,7 @@ from unicodedata import normalize
 
 import pandas as pd
 
-from ..inputs.time import DATE, PERIOD, layouts
+from ..inputs.time import DATE, PERIOD, layouts, read_dates
 
 MISSING = {
     "", "na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "(null)", "\\n", "missing", "(blank)",
@@ -48,7 +48,8 @@ def spelled(cell: object, mark: str = ".", dates: str | None = None) -> str:
         return str(int(cell)) if cell.is_integer() else str(cell).replace(".", mark)
     if isinstance(cell, datetime.timedelta):
         minutes, seconds = divmod(abs(cell.total_seconds()), 60)
-        return f"{'-' * (cell.days < 0)}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09f}"
+        sign = "-" if cell.days < 0 else ""
+        return f"{sign}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09f}"
     if isinstance(cell, datetime.date):
         return cell.strftime(dates) if dates else cell.isoformat()
     return tidy(str(cell))
@@ -101,12 +102,12 @@ def parse(
         plain = bare.str.replace(rf"[^\d\{mark}eE+-]", "", regex=True).str.replace(",", ".")
         whole = plain.str.len().max() > 15 and plain.str.fullmatch(r"[-+]?\d+").all()
         return plain.map(int).astype(object) if whole else plain.astype(float)  # Floats round.
-    if len(present) and (dates or "").strip() and _parse_dates(present, dates).notna().all():
-        return _parse_dates(present, dates)
+    if len(present) and dates and dates.strip() and not (read := _in_utc(present, dates)).hasnans:
+        return read
     if len(present) and present.str.fullmatch(PERIOD).all():
         return present  # As they are written, which every function reads as dates.
     if len(present) and present.str.fullmatch(DATE).mean() > 0.5:
-        return _dates(present, where, dates)
+        return _sure_dates(present, where, dates)
     if len(present) and present.str.fullmatch(_CLOCK).all():
         return pd.to_timedelta(present.mask(present.str.count(":") == 1, present + ":00"))
     best = fits[decimal] if decimal else max(fits.values(), key=lambda fit: fit.sum())
@@ -121,14 +122,16 @@ def parse(
     return text.astype("category")
 
 
-def _parse_dates(text: pd.Series, layout: str | None) -> pd.Series:
-    return pd.to_datetime(text, format=layout, errors="coerce", utc=True)
+def _in_utc(text: pd.Series, layout: str) -> pd.Series:
+    (dates,) = read_dates(text, layout)
+    return pd.Series(dates.instants.tz_localize("UTC"), text.index, name=text.name)
 
 
-def _dates(text: pd.Series, where: str, layout: str | None) -> pd.Series:
+def _sure_dates(text: pd.Series, where: str, layout: str | None) -> pd.Series:
+    """A clock takes the likelier order of day and month. Values to test need a sure one."""
     first = text[text.str.fullmatch(DATE)].iloc[0]
     formats = [layout] if layout else layouts(first)
-    readings = sorted((_parse_dates(text, each) for each in formats), key=lambda r: -r.count())
+    readings = sorted((_in_utc(text, each) for each in formats), key=lambda r: -r.count())
     if readings[0].isna().any():
         problem = "unlike its other dates; pass --date-format, --missing or --categorical"
         _refuse(where, text[readings[0].isna()], problem)

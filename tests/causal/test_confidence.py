@@ -85,7 +85,7 @@ def test_the_command_and_the_plot_show_the_confidence(tmp_path, rng):
     result = nt.causal_direction(x, y)
     fields = json.loads(CliRunner().invoke(app, [*command, "--json"]).stdout)
     assert fields["confidence"] == pytest.approx(result.confidence)
-    assert f"confidence = {result.confidence:.2f}" in CliRunner().invoke(app, command).stdout
+    assert f"confidence is {result.confidence:.2f}" in CliRunner().invoke(app, command).stdout
     assert f"confidence {result.confidence:.2f}" in result.plot(figure.subplots()).get_title()
 
 

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 import nntests as nt
 from nntests.cli.main import app
-from nntests.cli.report import _FLAGS
+from nntests.cli.report import FLAGS
 from nntests.inputs.errors import IN_PYTHON
 from nntests.statistics.registry import NAMES
 
@@ -35,13 +35,13 @@ def test_help_lists_the_registered_statistics(command, kind):
 @pytest.mark.parametrize("name", [name for name in IN_PYTHON if not name.startswith("or_")])
 def test_an_option_that_errors_mention_is_spelt_with_a_real_flag(name):
     flags = {flag for command in COMMANDS.values() for p in command.params for flag in p.opts}
-    (spelt,) = re.findall(r"--[\w-]+", _FLAGS[name])
+    (spelt,) = re.findall(r"--[\w-]+", FLAGS[name])
     assert spelt in flags
 
 
 def test_ways_out_that_only_a_program_has_are_left_out():
     assert {name for name in IN_PYTHON if name.startswith("or_")} == {
-        name for name, spelling in _FLAGS.items() if not spelling
+        name for name, spelling in FLAGS.items() if not spelling
     }
 
 

@@ -205,7 +205,7 @@ class TestCommand:
 
     def test_ids_and_dates_are_left_out_and_named(self):
         output = self.run("nile.csv").stdout
-        assert output.startswith("Found 1 change in volume (n = 100, alpha = 0.05, seed = 5).")
+        assert output.startswith("Found 1 change in volume, over 100 rows, at 2020-01-29.")
         assert all(f"Left out column {name}: it only" in output for name in ("year", "id", "day"))
         assert " 2020-01-29 " in output
 

@@ -244,9 +244,8 @@ def command(file, options):
 
 def test_the_command_says_which_series_leads_and_draws_it(file):
     pytest.importorskip("matplotlib")
-    text = command(file, f"--time day --seed 3 --plot {file.with_suffix('.png')}").stdout
-    assert text.startswith("Found that rain leads flow at lag 1 (n = ")
-    assert "seed = 3" in text
+    text = command(file, f"--time day --plot {file.with_suffix('.png')}").stdout
+    assert text.startswith("rain leads flow at lag 1.")
     assert "Dropped 1 of 150 rows" in text
     assert file.with_suffix(".png").stat().st_size
 
@@ -263,7 +262,7 @@ def test_the_commands_json_is_the_table_with_a_gap_at_each_blank(file):
 def test_the_command_reads_months_and_quarters(file, unit):
     times = pd.period_range("1980", periods=150, freq=unit)
     pd.read_csv(file).assign(day=times)[:30].to_csv(file, index=False)
-    assert "Lags count steps of day" in command(file, "--time day").stdout
+    assert "A step is the usual gap in day" in command(file, "--time day").stdout
 
 
 def test_the_command_names_the_line_where_time_runs_backwards(file):

@@ -1,70 +1,78 @@
 """A guided tour of the main jobs, on data sets that come with statsmodels and on simulated days."""
 
+from __future__ import annotations
+
 import sys
 import textwrap
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import chain
-from types import SimpleNamespace
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-import numpy as np
-from statsmodels.datasets import anes96, macrodata, nile
+import typer
 
-from ..analyses.explanation.explain import explain_difference
-from ..causal.direction import causal_direction
-from ..causal.strength import uniform_mutual_information
-from ..inference.association import association
-from ..inference.permutation_tests import independence_test, two_sample_test
-from ..results.significance import TestResult
-from ..series.changes.table import change_points
-from ..series.lags import lag_scan
-from .data import listed
-from .lags import findings
-from .report import Report, fields_of, say
+import nntests as nt
+
+from ...results.notes import listed
+from ..options import OUTPUT, CommandWithNull
+from ..report import Report, json_fields, say, sentences
 
 _LEVEL, _WIDTH = 0.05, 94
 
 
-class _Step(NamedTuple):
+class _Scene(NamedTuple):
     """A question, the data that it is asked of, and each call with its answer in words."""
 
     question: str
     data: str
     answers: dict[str, str]
-    tests: tuple[TestResult, ...] = ()
+    tests: tuple[nt.TestResult, ...] = ()
 
 
-def demo(options: SimpleNamespace) -> Report:
-    print("A first run compiles the inner loops, so some answers take seconds.", file=sys.stderr)
-    steps = []
-    for step in chain(_samples(options.seed), _dependence(options.seed), _series(options.seed)):
-        steps.append(step)
-        if not options.as_json:  # At once, so that there is something to read while waiting.
-            say([f"\n{step.question}", _indented(step.data)])
-            for call, answer in step.answers.items():
-                say([f"  >>> nt.{call}", _indented(answer)])
-    tests = [test for step in steps for test in step.tests]
-    answers = {call: answer for step in steps for call, answer in step.answers.items()}
-    return Report(
-        [], {"results": [fields_of(test) for test in tests], "answers": answers}, tests[0]
-    )
+@dataclass(frozen=True, kw_only=True)
+class DemoCommand(CommandWithNull):
+    """Show each main job on real or simulated data."""
+
+    chosen_seed: Annotated[
+        int, typer.Option("--seed", help="Another seed.", min=0, rich_help_panel=OUTPUT)
+    ] = 0
+
+    def run(self) -> Report:
+        print(
+            "A first run compiles the inner loops, so some answers take seconds.", file=sys.stderr
+        )
+        scenes = []
+        for scene in chain(_samples(self.seed), _dependence(self.seed), _series(self.seed)):
+            scenes.append(scene)
+            if not self.as_json:  # At once, so that there is something to read while waiting.
+                say(["", scene.question, _indented(scene.data)])
+                for call, answer in scene.answers.items():
+                    say([f"  >>> nt.{call}", _indented(answer)])
+        tests = [test for scene in scenes for test in scene.tests]
+        fields = {
+            "results": [json_fields(test, self.null) for test in tests],
+            "answers": {call: text for scene in scenes for call, text in scene.answers.items()},
+        }
+        return Report([], fields, tests[0])
 
 
 def _indented(text: str) -> str:
     return textwrap.fill(text, _WIDTH, initial_indent="  ", subsequent_indent="  ")
 
 
-def _verdict(result: TestResult, finding: str) -> str:
+def _verdict(result: nt.TestResult, finding: str) -> str:
     verdict = finding if result.pvalue <= _LEVEL else f"there is no evidence that {finding}"
     return f"p = {result.pvalue:.2g}: {verdict}."
 
 
-def _samples(seed: int) -> Iterator[_Step]:
+def _samples(seed: int) -> Iterator[_Scene]:
+    from statsmodels.datasets import anes96
+
     voters = anes96.load_pandas().data
     profiles = voters[["age", "educ", "income"]]
     clinton, dole = (profiles[voters["vote"] == vote] for vote in (0, 1))
-    result = two_sample_test(clinton, dole, rng=seed)
-    yield _Step(
+    result = nt.two_sample_test(clinton, dole, rng=seed)
+    yield _Scene(
         "Do these samples differ?",
         f"Age, education and income of {len(clinton)} Clinton voters and {len(dole)} Dole voters "
         "(American National Election Studies, 1996).",
@@ -74,12 +82,12 @@ def _samples(seed: int) -> Iterator[_Step]:
 
     shuffled = profiles.sample(frac=1, random_state=0)
     old, new = shuffled[::2], shuffled[1::2]
-    halves, damaged = two_sample_test(old, new, rng=seed), new.copy()
-    damaged.loc[new.index[:100], "age"] = np.nan
+    halves, damaged = nt.two_sample_test(old, new, rng=seed), new.copy()
+    damaged.loc[new.index[:100], "age"] = float("nan")
     damaged.loc[new.index[-20:], "income"] = 999
-    columns = explain_difference(old, damaged, rng=seed).columns.query("reject")
+    columns = nt.explain_difference(old, damaged, rng=seed).columns.query("reject")
     changes = listed(f"{name} ({change})" for name, change in columns["change"].items())
-    yield _Step(
+    yield _Scene(
         "Has a table drifted, and where?",
         "The same voters, split at random into an old and a new half. In a damaged copy of the new "
         "half, 100 ages are blank and 20 incomes are 999.",
@@ -91,13 +99,15 @@ def _samples(seed: int) -> Iterator[_Step]:
     )
 
 
-def _dependence(seed: int) -> Iterator[_Step]:
+def _dependence(seed: int) -> Iterator[_Scene]:
+    import numpy as np
+
     rng = np.random.default_rng(0)
     heat = rng.uniform(10, 35, 500)
     ice_cream, sunburn = np.maximum(heat - 20, 0) + rng.normal(0, 2, (2, 500))
-    plain = independence_test(ice_cream, sunburn, rng=seed)
-    adjusted = independence_test(ice_cream, sunburn, given=heat)
-    yield _Step(
+    plain = nt.independence_test(ice_cream, sunburn, rng=seed)
+    adjusted = nt.independence_test(ice_cream, sunburn, given=heat)
+    yield _Scene(
         "Are two variables dependent, and is a confounder the reason?",
         f"{len(heat)} simulated days, on which heat above 20 degrees drives both the sales of ice "
         "cream and the cases of sunburn.",
@@ -112,11 +122,14 @@ def _dependence(seed: int) -> Iterator[_Step]:
         (plain, adjusted),
     )
 
-    size, strength = association(ice_cream, sunburn), uniform_mutual_information(heat, ice_cream)
-    answer = causal_direction(heat, ice_cream, rng=seed)
+    size, strength = (
+        nt.association(ice_cream, sunburn),
+        nt.uniform_mutual_information(heat, ice_cream),
+    )
+    answer = nt.causal_direction(heat, ice_cream, rng=seed)
     causes = {"x->y": "Heat looks like the cause", "y->x": "Ice cream looks like the cause"}
     confidence = f"{answer.confidence:.2f}" if answer.confidence < 0.99 else "above 0.99"
-    yield _Step(
+    yield _Scene(
         "How strong is a link, and which way does it run?",
         "The same days.",
         {
@@ -135,24 +148,26 @@ def _dependence(seed: int) -> Iterator[_Step]:
     )
 
 
-def _series(seed: int) -> Iterator[_Step]:
+def _series(seed: int) -> Iterator[_Scene]:
+    import numpy as np
+    from statsmodels.datasets import macrodata, nile
+
     economy = macrodata.load_pandas().data
     growth = np.log(economy[["realcons", "realinv"]]).diff().dropna()
-    lags = lag_scan(
+    lags = nt.lag_scan(
         growth["realcons"].rename("consumption"), growth["realinv"].rename("investment"), max_lag=2
     )
-    yield _Step(
+    yield _Scene(
         "Does one series lead another?",
         "The quarterly growth of consumption and of investment in the United States, from 1959 to "
         "2009. Lags count quarters.",
-        {"lag_scan(consumption, investment, max_lag=2)": f"{findings(lags)}."},
+        {"lag_scan(consumption, investment, max_lag=2)": str(sentences(lags)[0])},
     )
 
     flow = nile.load_pandas().data.astype(int).set_index("year")
-    years = listed(change_points(flow, rng=seed)["label"])
-    found = f"The flow changed in {years}." if years else "No change was found."
-    yield _Step(
+    changes = nt.change_points(flow, rng=seed)
+    yield _Scene(
         "Where does a series change?",
         "The yearly flow of the Nile at Aswan, from 1871 to 1970.",
-        {f"change_points(flow, rng={seed})": found},
+        {f"change_points(flow, rng={seed})": str(sentences(changes)[0])},
     )

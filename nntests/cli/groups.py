@@ -1,24 +1,37 @@
 """The groups that `two-sample` compares, and an account of everything that it leaves out."""
 
+from __future__ import annotations
+
 import re
-from dataclasses import replace
-from types import SimpleNamespace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from ..analyses.identifiers import bookkeeping
 from ..files.table import TableFile
 from ..inputs.frames import Argument
-from ..inputs.variables import FEWEST_ROWS, NanPolicy
+from ..inputs.variables import FEWEST_ROWS
 from ..numerics.features import MOST_LEVELS
-from .data import id_columns, incomplete_rows, listed, open_table, reading_notes
+from ..results.notes import listed
+from .loader import (
+    COLUMN_LEFT_OUT,
+    EXCLUDED,
+    incomplete_rows,
+    open_table,
+    read_columns,
+    reading_notes,
+)
+
+if TYPE_CHECKING:
+    from .commands.two_sample import TwoSampleCommand
 
 # Under "omit", a column that would cost a group nearly all its rows is left out unless named.
 _NEARLY_EMPTY = 0.25
 
 
-class Samples(NamedTuple):
+@dataclass(frozen=True)
+class LoadedGroups:
     """The groups, and the columns to compare (`names`), to adjust for and of the design.
 
     Attributes
@@ -33,6 +46,8 @@ class Samples(NamedTuple):
         By column, the files that do not have it.
     tables : dict
         The file of each group.
+    titles : dict
+        What a sentence calls each group.
     """
 
     groups: dict[str, pd.DataFrame]
@@ -40,12 +55,12 @@ class Samples(NamedTuple):
     names: list[str]
     given: list[str]
     ids: list[str]
-    nan_policy: NanPolicy
     left_out: dict[str, str]
     lacking: dict[str, list[str]]
     dropped: int
     notes: list[str]
     tables: dict[str, TableFile]
+    titles: dict[str, str]
 
     def dated(self, name: str, label: str, rows: pd.DataFrame) -> Argument:
         """Some of a group's rows under their lines' numbers, with any times that its file has."""
@@ -53,12 +68,12 @@ class Samples(NamedTuple):
         return replace(argument, frame=rows)
 
 
-def read_samples(options: SimpleNamespace) -> Samples:
+def load_groups(options: TwoSampleCommand) -> LoadedGroups:
     if (len(options.files) == 1) != bool(options.by):
         raise ValueError("Give a file for each sample, or one file and --by COLUMN.")
-    tables = _labelled([open_table(path, options) for path in options.files])
+    tables = _labelled([open_table(path, options, options.time) for path in options.files])
     first = next(iter(tables.values()))
-    ids, given = id_columns(first, options), first.names(options.given)
+    ids, given = first.names(options.id_columns()), first.names(options.given)
     by = first.names([options.by] if options.by else [])
     excluded = _in_any(list(tables.values()), options.exclude)
     names, lacking = _to_compare(tables, options.columns, by + ids + given + first.time, excluded)
@@ -69,23 +84,21 @@ def read_samples(options: SimpleNamespace) -> Samples:
     frames = {label: _frame(table, names + given, ids, by) for label, table in tables.items()}
     whole = _split(frames, by)
     unfit = {} if options.columns else bookkeeping(list(whole.values()), list(names))
-    left_out = dict.fromkeys(excluded, "it is in --exclude")
+    left_out = dict.fromkeys(excluded, EXCLUDED)
     left_out |= {str(n): f"{why}; name it in --columns to compare it" for n, why in unfit.items()}
     names = [name for name in names if name not in left_out]
     whole = {label: rows[names + given + ids].dropna(subset=ids) for label, rows in whole.items()}
-    # A blank is neither larger nor smaller than a number, and has no place in a user's metric.
-    needs_values = options.alternative in ("greater", "less") or options.metric
-    policy: NanPolicy = "omit" if needs_values else options.nan_policy
+    policy = options.policy
     empty = _empty_in_a_group(whole, names, 0)
     if policy == "omit":
         scarce = _empty_in_a_group(whole, names, 0 if options.columns else _NEARLY_EMPTY)
         left_out |= {n: f"it is empty, or nearly so, in {listed(g)}" for n, g in scarce.items()}
         names = [name for name in names if name not in scarce]
-    notes = [f"Left out column {name}: {reason}." for name, reason in left_out.items()]
+    notes = [str(COLUMN_LEFT_OUT(name=name, reason=why)) for name, why in left_out.items()]
     if not names:
         raise ValueError(" ".join(["No columns are left to compare; see --columns.", *notes]))
 
-    needed = (names + given) * (policy == "omit") + ids
+    needed = ids if policy == "include" else names + given + ids
     complete = {label: rows.dropna(subset=needed) for label, rows in whole.items()}
     groups = {label: rows for label, rows in complete.items() if len(rows) >= FEWEST_ROWS}
     notes += [f"Column {name} is missing from {listed(files)}." for name, files in lacking.items()]
@@ -97,22 +110,23 @@ def read_samples(options: SimpleNamespace) -> Samples:
     ]
     for label, frame in frames.items():
         used = frame.loc[:, frame.columns.isin(needed + by)]
-        notes += incomplete_rows(used, label) + reading_notes(tables[label])
+        notes += incomplete_rows(used, label, policy) + reading_notes(tables[label])
     if not 2 <= len(groups) <= MOST_LEVELS:
         problem = f"A test takes 2 to {MOST_LEVELS} groups, but the rows form {len(groups)}."
         raise ValueError(" ".join([problem, *notes]))
     dropped = sum(map(len, frames.values())) - sum(map(len, groups.values()))
     whole = {label: whole[label] for label in groups}
     files = {label: first if by else tables[label] for label in groups}
-    return Samples(
-        groups, whole, names, given, ids, policy, left_out, lacking, dropped, notes, files
+    titles = _titles(list(groups), options.by)
+    return LoadedGroups(
+        groups, whole, names, given, ids, left_out, lacking, dropped, notes, files, titles
     )
 
 
-def group_name(label: str, options: SimpleNamespace) -> str:
-    """A bare number would not read as a group in a sentence, so it follows its column's name."""
-    is_number = re.fullmatch(r"[-+]?[\d.,]+", label)
-    return f"{options.by} {label}" if options.by and is_number else label
+def _titles(labels: list[str], by: str | None) -> dict[str, str]:
+    """Bare numbers would not read as groups in a sentence, so they follow their column's name."""
+    numbered = by and all(re.fullmatch(r"[-+]?[\d.,]+", label) for label in labels)
+    return {label: f"{by} {label}" if numbered else label for label in labels}
 
 
 def _labelled(tables: list[TableFile]) -> dict[str, TableFile]:
@@ -151,9 +165,7 @@ def _to_compare(
 
 
 def _frame(table: TableFile, names: list[str], ids: list[str], by: list[str]) -> pd.DataFrame:
-    frame = table.frame(table.names(names)).set_axis(names, axis=1)
-    for name in ids:
-        frame[name] = table.labels(*table.names([name]))
+    frame = read_columns(table, names, ids)
     for name in by:
         frame[name] = table.groups(name)
     return frame
