@@ -21,7 +21,7 @@ _PLAIN_FINDING = 1e-4
 SORTED = Note("The rows look sorted, and not like a time series.")
 _AS_SERIES = "so they were tested as time series, which asks for more evidence."
 DATED = Note(f"The rows have dates and are not in random order, {_AS_SERIES}")
-SERIES = Note(f"Each row resembles the ones before it, {_AS_SERIES}")
+SERIES = Note(f"The rows resemble those before them, {_AS_SERIES}")
 HOLDS_EITHER_WAY = Note(
     "The rows are not in random order, but the finding holds for a time series too (p = {p:.2g})."
 )

@@ -99,7 +99,7 @@ class Conditional:
 
         order = None if procedure.is_stated else _order_of_pair(first, second, given, adjusted)
         result = choose_design(procedure.permute, order, test, rng).result()
-        result = about_pair(result, x, y, procedure.sign)
+        result = about_pair(result, x, y, procedure.statistic)
         return _of_all_rows(with_confounders(result, given), rows)
 
     def compare(
@@ -146,7 +146,7 @@ class Conditional:
 
         order = None if procedure.is_stated else _order_of_samples(pooled, sizes, adjusted)
         result = choose_design(procedure.permute, order, test, rng).result()
-        result = about_samples(result, pooled, comparison.samples, procedure.sign)
+        result = about_samples(result, pooled, comparison.samples, procedure.statistic)
         return _of_all_rows(with_confounders(result, given), rows)
 
     @property

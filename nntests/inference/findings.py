@@ -14,9 +14,11 @@ from ..conditioning.summary import column_names, columns_of
 from ..inputs.blanks import Blanks
 from ..inputs.variables import Variable
 from ..numerics.features import group_means, normal_scores, standardised
-from ..results.notes import Note
+from ..results.notes import Note, listed
 from ..results.phrases import title_of
 from ..results.significance import USUAL_LEVEL, TestResult
+from ..statistics.contract import Statistic
+from ..statistics.multiscale.statistic import Multiscale
 
 _DIFFER = Note("{samples} differ")
 _DIFFER_IN = Note("{samples} differ in {column}")
@@ -24,6 +26,7 @@ _EXCEEDS = Note("{column} tends to be higher in {high} than in {low}")
 _DEPENDENT = Note("{x} and {y} are dependent")
 _MOVES = Note("{y} tends to be {way} where {x} is higher")
 _GIVEN = Note("{claim}, given {given}")
+_ONE_SIDED = Note("{claim} in the direction {side!r}")
 _DEPARTS = Note("{x} departs from {source}")
 
 _SHAPE = Note("It {how} than the fitted distribution.")
@@ -64,33 +67,38 @@ class Side(NamedTuple):
 
 
 def about_samples(
-    result: TestResult, pooled: Variable, samples: Sequence[str], sign: int
+    result: TestResult, pooled: Variable, samples: Sequence[str], statistic: Statistic
 ) -> TestResult:
-    """Add the claim. That of a one-sided test, which has a `sign`, says which way by itself."""
-    column = title_of(pooled.names, "")
-    if sign:
+    """Add the claim. That of the one-sided default says which way by itself."""
+    column = _columns(pooled, "")
+    if sign := sign_of(statistic):
         high, low = samples[::sign]
         claim = _EXCEEDS(column=column or "the value", high=high, low=low)
         return replace(result, _claim=claim, _tendency=None)
     kind = _DIFFER_IN if column else _DIFFER
-    return replace(result, _claim=kind(samples=list(samples), column=column))
+    return replace(
+        result, _claim=_on_its_side(kind(samples=list(samples), column=column), statistic)
+    )
 
 
-def about_pair(result: TestResult, x: Variable, y: Variable, sign: int) -> TestResult:
+def about_pair(result: TestResult, x: Variable, y: Variable, statistic: Statistic) -> TestResult:
     names = {"x": title_of(x.names, "x"), "y": title_of(y.names, "y")}
-    if sign:
+    if sign := sign_of(statistic):
         claim = _MOVES(**names, way="higher" if sign > 0 else "lower")
         return replace(result, _claim=claim, _tendency=None)
-    return replace(result, _claim=_DEPENDENT(**names))
+    return replace(result, _claim=_on_its_side(_DEPENDENT(**names), statistic))
 
 
-def about_fit(result: TestResult, x: Variable, family: str | None, sign: int) -> TestResult:
+def about_fit(
+    result: TestResult, x: Variable, family: str | None, statistic: Statistic
+) -> TestResult:
     """A family is fitted to the level and the spread, so the tendency lies in the shape."""
-    if sign:
-        return about_samples(result, x, ("the sample", "the distribution"), sign)
+    if sign_of(statistic):
+        return about_samples(result, x, ("the sample", "the distribution"), statistic)
     name = title_of(x.names, "x")
     if family is None:
-        return replace(result, _claim=_DEPARTS(x=name, source="the distribution"))
+        claim = _DEPARTS(x=name, source="the distribution")
+        return replace(result, _claim=_on_its_side(claim, statistic))
     result = replace(result, _claim=_DEPARTS(x=name, source=f"the family {family}"), _tendency=None)
     # These components have a sign only in the test of independent rows.
     shapes = result.components.filter(list(_SHAPES), axis=0)
@@ -156,8 +164,28 @@ def with_trend(
 
 def with_confounders(result: TestResult, given: Variable) -> TestResult:
     assert result._claim is not None
-    names = title_of(given.names, "the confounders")
-    return replace(result, _claim=_GIVEN(**result._claim.fields, claim=result._claim, given=names))
+    fields = {**result._claim.fields, "claim": result._claim}
+    return replace(result, _claim=_GIVEN(**fields, given=_columns(given, "the confounders")))
+
+
+def sign_of(statistic: Statistic) -> int:
+    """The side that the default statistic asks about, or 0 for any effect."""
+    return statistic.sign if isinstance(statistic, Multiscale) else 0
+
+
+def _on_its_side(claim: Note, statistic: Statistic) -> Note:
+    """Only the user knows what a side of their own statistic means."""
+    side = getattr(statistic, "alternative", None)
+    return (
+        _ONE_SIDED(**claim.fields, claim=claim, side=side) if side in ("greater", "less") else claim
+    )
+
+
+def _columns(variable: Variable, default: str) -> str:
+    names = [name for name in variable.names if not isinstance(name, Blanks)]
+    if len(names) > 1 and any(isinstance(name, str) for name in names):
+        return listed(names, most=4)
+    return title_of(names, default)
 
 
 def _can_describe(result: TestResult, *variables: Variable) -> bool:

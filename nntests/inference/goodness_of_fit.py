@@ -171,7 +171,7 @@ def goodness_of_fit_test(
         result = choose_design(permute, order, test, generator).result()
     if extrapolate and is_at_floor(result):
         result = beyond_the_null(result)
-    result = about_fit(result, sample, member.name if member else None, procedure.sign)
+    result = about_fit(result, sample, member.name if member else None, chosen)
     return cast(GoodnessOfFitResult, result)
 
 

@@ -39,7 +39,7 @@ from ..statistics.multiscale.extensions.one_sided import check_ordered
 from ..statistics.multiscale.statistic import Multiscale, check_rows
 from ..temporal.order import order_of_variables
 from .extrapolation import beyond_the_floor, is_at_floor
-from .findings import about_pair, about_samples, with_shift, with_trend
+from .findings import about_pair, about_samples, sign_of, with_shift, with_trend
 from .scores import cluster_scores, scored_result, with_other_columns
 from .series import SeriesTest
 
@@ -92,7 +92,7 @@ class Procedure:
             sign = self.sign_of_labels(np.bincount(labels[rows.kept]).tolist())
             sample = replace(category(labels), clock=pooled.clock)
             result = beyond_the_floor(result, sample, pooled, rows, sign)
-        return about_samples(result, pooled, comparison.samples, self.sign)
+        return about_samples(result, pooled, comparison.samples, self.statistic)
 
     def relate(
         self,
@@ -126,7 +126,7 @@ class Procedure:
         if self.extrapolate and is_at_floor(result):
             rows = related_rows(self.permute, labelled, self.nan_policy)
             result = beyond_the_floor(result, x, y, rows, self.sign)
-        return about_pair(result, x, y, self.sign)
+        return about_pair(result, x, y, self.statistic)
 
     def planned_samples(
         self, pooled: Variable, sizes: tuple[int, ...], rng: np.random.Generator
@@ -152,8 +152,7 @@ class Procedure:
 
     @property
     def sign(self) -> int:
-        """The side that the default statistic asks about, or 0 for any effect."""
-        return self.statistic.sign if isinstance(self.statistic, Multiscale) else 0
+        return sign_of(self.statistic)
 
     def sign_of_labels(self, sizes: Sequence[int]) -> int:
         """A regression's indicator marks the larger sample, or the first of two as large."""

@@ -40,7 +40,9 @@ def warn_caller(message: str | Warning) -> None:
 
 
 def _as_text(sentences: Iterable[str | Note]) -> str:
-    return "\n".join(textwrap.fill(str(sentence), _LINE_WIDTH) for sentence in sentences)
+    """No line ends inside a formula such as "p = 0.01"."""
+    glued = (str(sentence).replace(" = ", "\0=\0") for sentence in sentences)
+    return "\n".join(textwrap.fill(text, _LINE_WIDTH) for text in glued).replace("\0", " ")
 
 
 def _as_html(sentences: Iterable[str | Note]) -> str:
@@ -148,13 +150,13 @@ class Table(pd.DataFrame):
 
     drawn_columns: ClassVar[set[str]]
     # pandas hands these on to copies and slices.
-    _metadata: ClassVar[list[str]] = ["notes", "_whole_length"]
+    _metadata: ClassVar[list[str]] = ["notes", "_whole_shape"]
     notes: Notes = ()
-    _whole_length: int | None = None
+    _whole_shape: tuple[int, int] | None = None
 
     def summarised(self, *notes: Note) -> Self:
         """The finished table, with the finding and then any notes, which print above it."""
-        self.notes, self._whole_length = notes, len(self)
+        self.notes, self._whole_shape = notes, self.shape
         return self
 
     @property
@@ -183,7 +185,7 @@ class Table(pd.DataFrame):
 
     def _sentences(self) -> list[str | Note]:
         """They speak of the whole table, so a part of it has none."""
-        whole = self._has_own_columns and len(self) == self._whole_length
+        whole = self._has_own_columns and self.shape == self._whole_shape
         return list(self.notes) if whole else []
 
     def __repr__(self) -> str:

@@ -209,7 +209,7 @@ def test_an_independence_test_accounts_for_every_row(rng, options, left_out):
     assert (result.left_out, result.n) == (left_out, 40 - sum(left_out.values()))
     assert f"{result.n} rows" in repr(result)
     assert says_what_it_left_out(result)
-    assert "left out: missing values" in result._repr_html_()
+    assert "(missing values)" in result._repr_html_()
 
 
 @pytest.mark.parametrize("test", [nt.two_sample_test, nt.k_sample_test, nt.explain_difference])

@@ -76,6 +76,8 @@ def test_a_one_sided_test_names_its_side_even_when_it_finds_nothing(rng):
         found
         == "There is no clear evidence that the value tends to be higher in x than in y (p = 1)."
     )
+    own = nt.two_sample_test(x, y + 2, statistic=stats.ttest_ind, alternative="greater")
+    assert "differ in the direction 'greater' (p = 1)" in own.finding
 
 
 def test_several_samples_are_called_by_their_names(rng):
