@@ -157,7 +157,9 @@ class MultipleTests:
     def adjusted(self, pvalues: np.ndarray) -> np.ndarray:
         """NaN stands for no test, and does not count."""
         adjusted, tested = np.array(pvalues, dtype=float), ~np.isnan(pvalues)
-        if self.correction and tested.sum() > 1:
+        if self.correction == "holm":
+            adjusted[tested] = _holm(adjusted[tested])
+        elif self.correction and tested.sum() > 1:
             with np.errstate(divide="ignore"):  # Šidák's formula, at p = 1
                 adjusted[tested] = multipletests(adjusted[tested], self.alpha, self.correction)[1]
         return adjusted
@@ -234,9 +236,14 @@ class MultipleTests:
             return True
         supposed, best = np.maximum(pvalues, floor), np.nanargmin(pvalues)
         supposed[best] = floor
-        # Holm's first step is Bonferroni's, which statsmodels does without collecting garbage.
-        family = replace(self, correction="bonferroni") if self.correction == "holm" else self
-        return bool(family.adjusted(supposed)[best] <= self.alpha)
+        return bool(self.adjusted(supposed)[best] <= self.alpha)
+
+
+def _holm(pvalues: np.ndarray) -> np.ndarray:
+    """statsmodels collects garbage in its version, which takes longer than a small analysis."""
+    order, adjusted = np.argsort(pvalues), np.empty(len(pvalues))
+    adjusted[order] = np.maximum.accumulate(pvalues[order] * np.arange(len(pvalues), 0, -1))
+    return np.minimum(adjusted, 1)
 
 
 def seeded(run: Callable[..., TestResult], procedure: Procedure, seed: int, *data: object) -> Test:

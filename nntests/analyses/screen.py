@@ -17,7 +17,7 @@ from ..inputs.variables import NanPolicy, Origin, Variable, check_nan_policy
 from ..results.base import Table
 from ..results.left_out import MISSING_VALUE, tally
 from ..results.notes import Note, count_of
-from ..results.phrases import UNDEFINED, error_held, title_of
+from ..results.phrases import UNDEFINED, column_title, error_held, title_of
 from ..statistics.contract import capabilities
 from ..statistics.lookup import StatisticLike, find_statistic
 from .multiple_tests import (
@@ -319,6 +319,4 @@ def _untested(found: pd.DataFrame) -> Iterator[Note]:
 
 
 def _pair_names(pairs: pd.DataFrame) -> list[str]:
-    """A column that has only a number is called "column 2"."""
-    names = pairs[["x", "y"]].map(lambda name: name if isinstance(name, str) else f"column {name}")
-    return [f"{x} with {y}" for x, y in names.to_numpy()]
+    return [f"{x} with {y}" for x, y in pairs[["x", "y"]].map(column_title).to_numpy()]

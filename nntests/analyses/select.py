@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..conditioning.cache import FitCache
-from ..conditioning.ranking import promise
+from ..conditioning.ranking import screening_scores
 from ..designs.choice import AmbiguousOrderError
 from ..designs.plans import Design, on_subsets
 from ..inference.conditional import Conditional
@@ -25,7 +25,7 @@ from ..reduction.conditional import conditional_information
 from ..results.base import Result
 from ..results.left_out import LeftOut, incomplete, left_out_notes
 from ..results.notes import Note, count_of, listed
-from ..results.phrases import UNDEFINED, title_of
+from ..results.phrases import UNDEFINED, column_title, title_of
 from ..results.significance import TestResult
 from ..statistics.multiscale.statistic import Multiscale
 from .multiple_tests import FULL_STAGE, MultipleTests, Workers
@@ -100,11 +100,10 @@ class Selection(Result):
         rows, kept = count_of(self.n, "row"), self.steps["kept"].astype(bool)
         sentences: list[str | Note] = [f"Selected none of {scope}, in {rows}."]
         if self.columns:
-            sentences = [
-                f"Selected {len(self.columns)} of {scope}, in {rows}: {listed(self.columns)}."
-            ]
+            chosen = listed(map(column_title, self.columns))
+            sentences = [f"Selected {len(self.columns)} of {scope}, in {rows}: {chosen}."]
         if not kept.all():
-            redundant = listed(self.steps["column"][~kept])
+            redundant = listed(map(column_title, self.steps["column"][~kept]))
             sentences.append(f"Later columns made {redundant} redundant.")
         sentences.append(f"The search stopped because {self.stopped}.")
         if (self.steps["design"] == "Serial").any():
@@ -244,7 +243,9 @@ class _StepwiseSelection:
             chosen = [step.column for step in steps]
             left = [column for column in range(count) if column not in chosen]
             try:
-                scores = promise(self.candidates.columns(left), self.target, self._given(chosen))
+                scores = screening_scores(
+                    self.candidates.columns(left), self.target, self._given(chosen)
+                )
                 order = np.argsort(-scores, kind="stable")[:_SHORTLIST]
                 close = scores[order] >= _CLOSE * scores.max()
                 outcomes = []

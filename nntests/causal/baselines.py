@@ -91,7 +91,7 @@ def binned_capacity(
     bins : int, optional
         The number of equal bins for each variable; by default the cube root of n.
     max_variance : "observed", float or None, default "observed"
-        The limit on the variance of x, as in `capacity`.
+        The limit on the variance of x, as in `capacity`. A number is refused for a discrete x.
     nan_policy : {"raise", "omit", "propagate"}, default "raise"
         Whether missing values raise an error, drop their rows, or give a NaN result.
 
@@ -114,11 +114,14 @@ def binned_capacity(
     """
     check_max_variance(max_variance)
     cause, effect = _columns(nan_policy, x, y)
-    if cause.categorical[0] and max_variance not in (None, "observed"):
-        raise ValueError("x holds categories, so max_variance has no variance to limit.")
-    counts, centres, discrete = _table(cause, effect, bins)
+    counts, centres = _table(cause, effect, bins)
     channel, observed = counts / counts.sum(axis=1, keepdims=True), cause.values.var()
-    if max_variance is None or (discrete and max_variance == "observed") or not observed:
+    if centres is None and max_variance not in (None, "observed"):
+        raise ValueError(
+            "max_variance can limit only an x that has more values than bins; leave it out, or use "
+            "capacity."
+        )
+    if max_variance is None or centres is None:
         return blahut_arimoto(channel)[0]
     limit = observed if max_variance == "observed" else float(max_variance)
 
@@ -298,8 +301,8 @@ def _columns(nan_policy: NanPolicy, x: Any, y: Any) -> list[Variable]:
     return variables
 
 
-def _table(x: Variable, y: Variable, bins: int | None) -> tuple[np.ndarray, np.ndarray, bool]:
-    """Counts for the occupied bins of x, those bins' means, and whether x needed no binning."""
+def _table(x: Variable, y: Variable, bins: int | None) -> tuple[np.ndarray, np.ndarray | None]:
+    """Counts for the occupied bins of x, and those bins' means unless x is discrete."""
     _refuse_for_categories(x, y, "bins", bins)
     bins = max(2, round(len(x) ** (1 / 3))) if bins is None else bins
     check_counts(bins=bins)
@@ -311,7 +314,9 @@ def _table(x: Variable, y: Variable, bins: int | None) -> tuple[np.ndarray, np.n
             column = _bin_numbers(column, bins)
         codes.append(np.unique(column, return_inverse=True)[1])
     counts = _counts(codes, tuple(map(_count_bins, "xy", codes)))
-    return counts, np.bincount(codes[0], x.values[:, 0]) / counts.sum(axis=1), bool(discrete[0])
+    if discrete[0]:
+        return counts, None
+    return counts, np.bincount(codes[0], x.values[:, 0]) / counts.sum(axis=1)
 
 
 def _refuse_for_categories(x: Variable, y: Variable, option: str, value: int | None) -> None:

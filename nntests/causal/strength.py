@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from ..estimators.strength import Link, check_max_variance
+from ..estimators.strength import StrengthRows, check_max_variance
 from ..estimators.weights import Grid, Inputs, MaxVariance, target_weights
 from ..inference.distributions.family import is_discrete, is_family
 from ..inference.missing import propagates
@@ -42,7 +42,7 @@ _INPUTS = {
     _CAPACITY: "had the most informative distribution that is allowed",
 }
 
-Measure = Callable[[Link, np.ndarray], tuple[float, np.ndarray]]
+Measure = Callable[[StrengthRows, np.ndarray], tuple[float, np.ndarray]]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -187,7 +187,7 @@ def uniform_mutual_information(
     cause, effect = paired(nan_policy, x=x, y=y)
     wanted = np.ones(len(cause)) if target is None else _target_at_rows(target, cause)
 
-    def measure(link: Link, rows: np.ndarray) -> tuple[float, np.ndarray]:
+    def measure(link: StrengthRows, rows: np.ndarray) -> tuple[float, np.ndarray]:
         if target is not None and link.codes is not None and wanted[rows][link.codes < 0].any():
             raise ValueError(f"target gives weight to a category with at most k={link.k} rows.")
         weights = target_weights(link.points, link.codes, wanted[rows])
@@ -272,7 +272,7 @@ def capacity(
             )
     cause, effect = paired(nan_policy, x=x, y=y)
 
-    def measure(link: Link, rows: np.ndarray) -> tuple[float, np.ndarray]:
+    def measure(link: StrengthRows, rows: np.ndarray) -> tuple[float, np.ndarray]:
         return link.capacity(Inputs.of(link.points, link.codes, max_variance, weight_grid))
 
     with running(n_jobs, progress):
@@ -306,12 +306,12 @@ def _strength(
 
     if not (cause.dimension and effect.dimension):
         return result(0.0, np.ones(len(x)))
-    link = Link.of(cause, effect, k, discrete)
+    link = StrengthRows.of(cause, effect, k, discrete)
 
     def on_half(part: np.ndarray) -> float:
         rows = link.rows[part]
         codes = None if link.codes is None else link.codes[rows]
-        return measure(Link(cause.rows(rows), effect.rows(rows), link.k, codes), rows)[0]
+        return measure(StrengthRows(cause.rows(rows), effect.rows(rows), link.k, codes), rows)[0]
 
     with serial_blas:
         value, weights = measure(link, np.arange(len(x)))

@@ -20,6 +20,11 @@ def title_of(names: Sequence[Hashable], argument: str) -> str:
     return f"({listed(names, most=4)})"
 
 
+def column_title(name: Hashable) -> str:
+    """A column that has only a number is called "column 2"."""
+    return name if isinstance(name, str) else f"column {name}"
+
+
 def interval_of(ends: tuple[float, float], confidence_level: float, form: str = ".2f") -> str:
     """Such as "95% interval 0.20 to 0.50"."""
     return f"{100 * confidence_level:g}% interval {ends[0]:{form}} to {ends[1]:{form}}"

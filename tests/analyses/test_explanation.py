@@ -137,7 +137,7 @@ def test_ids_and_dates_of_the_rows_are_left_out_and_named(rng):
     dating = dict.fromkeys(["month", "day", "at", "text"], "it only dates the rows")
     assert why.excluded == {"g": "it was excluded", "id": "it only identifies the rows", **dating}
     assert (sorted(why.columns.index), differing(why)) == (["a", "b", "born"], {})
-    assert "it only dates the rows" in repr(why)
+    assert "it only dates the rows" in " ".join(repr(why).split())
     assert list(differing(nt.explain_difference(x, y, columns=["a", "id"], rng=0))) == ["id"]
     with pytest.raises(ValueError, match="'idd'"):
         nt.explain_difference(x, y, exclude=["idd"])

@@ -92,7 +92,8 @@ def test_fine_rounding_leaves_a_clear_cause(rng):
 def test_one_wild_value_changes_nothing_and_is_counted(rng, row):
     x, y = squared(rng)
     clean, wild = nt.causal_direction(x, y), nt.causal_direction(*np.c_[[x, y], row])
-    assert vars(wild) == vars(clean) | {"outliers": clean.outliers + 1}
+    counted = {"outliers": 1, "left_out": {"a value far beyond all the others": 1}}
+    assert (clean.outliers, vars(wild)) == (0, vars(clean) | counted)
 
 
 def test_input_without_a_direction_is_refused(rng):

@@ -66,7 +66,7 @@ CASES = {
         lambda t, **o: nt.goodness_of_fit_test(
             t[GAIN] ** 2, stats.norm, n_resamples=99, **QUICK, **o
         ),
-        (f"{GAIN} does not come from",),
+        (f"{GAIN} departs from",),
     ),
     "Association": Case(
         lambda t, **o: nt.association(t[DOSE], -t[GAIN], confidence_level=0.9, **o),
@@ -78,7 +78,7 @@ CASES = {
     ),
     "Explanation": Case(
         lambda t, **o: nt.explain_difference(*halves(t), names=("old", "new"), **QUICK, **o),
-        ("There is evidence that old (60 rows) and new (60 rows) differ", f"{GAIN}: median"),
+        ("There is evidence that old (60 rows) and new (60 rows) differ", f"- {GAIN}: ", "median"),
     ),
     "ScreenTable": Case(
         lambda t, **o: nt.screen(t[[DOSE, GAIN, "age"]], **QUICK, **o),
@@ -211,7 +211,8 @@ def test_it_survives_pickling(name):
 @of_rows
 def test_it_says_how_many_rows_it_used_and_what_it_left_out(name):
     whole, less = result_of(name), result_of(name, "omit")
-    assert np.min(less.n) < np.min(whole.n) or name == "Explanation"
+    # An explanation omits a row only from the column that lacks it.
+    assert np.min(less.columns["n"] if name == "Explanation" else less.n) < np.min(whole.n)
     assert re.search(r"\b(60|120|180) rows", words(whole))
     assert "missing" not in words(whole)
     assert "missing" in words(less)
@@ -233,6 +234,7 @@ OPERATIONS = {
     "groupby": lambda table: table.groupby(table.columns[0]).first(),
     "melt": lambda table: table.melt(table.columns[0]),
     "query": lambda table: table.query("index > 0"),
+    "some columns": lambda table: table.iloc[:, :-1],
     "describe": lambda table: table.describe(),
     "transpose": lambda table: table.T,
 }

@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from statsmodels.stats.multitest import multipletests
 
 import nntests as nt
+from nntests.analyses.multiple_tests import MultipleTests
 from nntests.analyses.screen import AMBIGUOUS_PAIRS, INCOMPLETE_PAIRS, UNTESTED_PAIRS
 
 HERE = {"rng": 0, "n_jobs": 1}
@@ -52,6 +54,12 @@ def test_a_scan_of_lags_applies_its_correction_and_takes_no_seed(rng):
         nt.lag_scan(x, y, max_lag=1, rng=0)
 
 
+def test_holms_correction_is_that_of_statsmodels_and_skips_what_was_not_tested(rng):
+    pvalues = (rng.random(30) ** 4).round(3)
+    adjusted = MultipleTests("holm", 0.05).adjusted(np.append(pvalues, np.nan))
+    np.testing.assert_array_equal(adjusted, [*multipletests(pvalues, method="holm")[1], np.nan])
+
+
 def test_a_selection_applies_its_correction(rng):
     frame = pd.DataFrame(rng.normal(size=(60, 5)))
     target = frame[0] + 2 * rng.normal(size=60)
@@ -85,14 +93,10 @@ def test_an_explanation_extrapolates_if_asked_and_says_so(rng):
         assert (not result.exact, column.approximate) == (approximate, approximate)
 
 
-def test_a_variance_limits_the_binned_capacity_of_a_few_numbers_but_not_of_labels():
+def test_a_limit_on_the_variance_is_refused_for_a_cause_that_is_not_binned():
     x = np.tile([0.0, 1.0], 50)
-    # A switch that is on a tenth of the time has a variance of 0.09.
-    assert nt.binned_capacity(x, x, max_variance=0.09) == pytest.approx(
-        stats.entropy([0.1, 0.9]), abs=0.01
-    )
-    with pytest.raises(ValueError, match="no variance to limit"):
-        nt.binned_capacity(x.astype(str), x, max_variance=0.09)
+    with pytest.raises(ValueError, match="more values than bins"):
+        nt.binned_capacity(x, x, max_variance=0.09)
 
 
 @pytest.mark.parametrize(

@@ -14,10 +14,10 @@ from ...inference.separation import Separation
 from ...results.base import Result
 from ...results.left_out import LeftOut, left_out_notes
 from ...results.notes import Note, Notes, count_of, in_sentences, listed
-from ...results.phrases import UNDEFINED, interval_of
+from ...results.phrases import UNDEFINED, column_title, interval_of
 
 _BRIEF = ["separation", "low", "high", "adjusted_pvalue", "differs", "change"]
-_MOST_PRINTED = 8
+_MOST_PRINTED = 6
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -157,13 +157,15 @@ class Explanation(Result):
 
     def _by_column(self) -> list[str]:
         found = self.columns[self.columns["reject"]]
+        if found.empty and np.isnan(self.pvalue):
+            return []
         if found.empty:
             return [f"No column differs clearly, of the {len(self.columns):,} compared."]
         verb = "differs" if len(found) == 1 else "differ"
         lines = [f"{len(found):,} of {count_of(len(self.columns), 'column')} {verb}:"]
         for name, column in found.head(_MOST_PRINTED).iterrows():
             change = f"{column['change']} " if column["change"] else ""
-            title = name if isinstance(name, str) else f"column {name}"
+            title = column_title(name)
             lines.append(f"- {title}: {change}(separation {column['separation']:.2f})")
         if len(found) > _MOST_PRINTED:
             lines.append(f"The table `columns` has the other {len(found) - _MOST_PRINTED:,}.")
@@ -175,6 +177,11 @@ class Explanation(Result):
             sentences.append("The overall p-value is approximate.")
         if approximate := self.columns.index[self.columns["approximate"]].tolist():
             sentences.append(f"The p-value is approximate for {listed(approximate)}.")
+        on_fewer_rows = set(self.columns.index[self.columns["n"] < self.n])
+        if gappy := [name for name in self.data if name in on_fewer_rows]:
+            sentences.append(
+                f"The tests of {listed(gappy)} leave out the rows where that column is missing."
+            )
         by_reason: dict[str, list[Hashable]] = {}
         for name, reason in self.excluded.items():
             by_reason.setdefault(reason, []).append(name)

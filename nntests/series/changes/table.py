@@ -26,7 +26,7 @@ from ...results.notes import Note, count_of
 from ...results.phrases import UNDEFINED, season_notes, title_of
 from ..time_index import even_clock, times_of
 from .columns import counters
-from .search import Search
+from .search import Segmentation
 
 MOST_ROWS, MOST_CELLS = 1_000_000, 20_000_000
 _MOST_DRAWN = 4
@@ -141,7 +141,7 @@ def change_points(
     (variable,) = paired(nan_policy, True, rows=_without_counters(table))
     places = np.flatnonzero(variable.origins[0].complete)
     with running(n_jobs, progress), serial_blas:
-        search = Search(locate(variable, True), clock.rows(places), alpha, generator)
+        search = Segmentation(locate(variable, True), clock.rows(places), alpha, generator)
         changes = search.changes()
         cuts, memory = np.array(list(changes), dtype=int), float(search.dependence.memory)
         separations = _separations(variable, cuts, memory, generator)
