@@ -141,7 +141,7 @@ def two_groups(rng, shift, effect=0.0, spread=1.0):
 
 
 def in_levels(values, count):
-    return pd.Categorical((ndtr(zscore(values)) * count).astype(int))
+    return pd.Categorical(np.minimum(ndtr(zscore(values)) * count, count - 1).astype(int))
 
 
 def labelled(rng, count, means=curved, noise=0.5, effect=0.0, d=3, n=2000):
@@ -203,6 +203,11 @@ def saddle(z):
     return z[:, 0] * z[:, 1] + z[:, 2]
 
 
+def jagged(effect, d, rng):
+    z = rng.normal(size=(600, d))
+    return shared_mean(effect(z), z, rng)
+
+
 SMOOTH = {
     **{f"linear, d = {d}": confounded(d, linear) for d in (1, 3, 5)},
     "z + 0.1 noise": confounded(1, linear, noise=0.1),
@@ -226,6 +231,11 @@ ROUGH = {
     "a season": season,
     "z₁z₂z₃, d = 4": triple_product,
     "hard: sin(πz₁)(1 + z₃), d = 7": hard,
+}
+# The regression can neither learn these effects nor see that it has missed them.
+JAGGED = {
+    "the sign of z₁z₂z₃": partial(jagged, lambda z: np.sign(z.prod(axis=1)), 3),
+    "the median of seven": partial(jagged, lambda z: np.median(z, axis=1), 7),
 }
 ALTERNATIVES = {
     "linear link, d = 1": confounded(1, linear, lambda u, z: 0.13 * u),

@@ -1,9 +1,6 @@
 """Other conditional tests, each a function of one column x, one column y and a matrix z."""
 
-import lightgbm
 import numpy as np
-import statsmodels.api as sm
-from causallearn.utils.cit import CIT
 from scipy import stats
 
 FOLDS = 3
@@ -11,6 +8,8 @@ BOOSTING = {"objective": "l2", "num_leaves": 8, "min_data_in_leaf": 10, "num_thr
 
 
 def _causal_learn(method, x, y, z):
+    from causallearn.utils.cit import CIT
+
     return CIT(np.c_[x, y, z], method)(0, 1, list(range(2, 2 + z.shape[1])))
 
 
@@ -25,6 +24,8 @@ def rcit(x, y, z):
 
 def boosted_covariance(x, y, z):
     """The generalised covariance measure (Shah and Peters, 2020), with cross-fitted LightGBM."""
+    import lightgbm
+
     folds, residuals = np.arange(len(z)) % FOLDS, np.array([x, y])
     for target, residual in zip((x, y), residuals, strict=True):
         for fold in range(FOLDS):
@@ -37,11 +38,6 @@ def boosted_covariance(x, y, z):
 
 def logistic(x, y, z):
     """Wald's test of x in a logistic regression of y. It is run only where y is binary."""
-    return sm.Logit(y, sm.add_constant(np.c_[x, z])).fit(disp=0).pvalues[1]
+    import statsmodels.api as sm
 
-
-def cmiknn(x, y, z, shuffles):
-    from tigramite.independence_tests.cmiknn import CMIknn
-
-    test = CMIknn(sig_samples=shuffles, workers=-1, seed=0)
-    return test.run_test_raw(x[:, None], y[:, None], z)[1]
+    return sm.Logit(y > 0, sm.add_constant(np.c_[x, z])).fit(disp=0).pvalues[1]

@@ -1,22 +1,18 @@
-"""Level and power of the tests under distances that are not Euclidean.
+"""Level, power and speed of the tests under distances that are not Euclidean."""
 
-python benchmarks/distances.py [RUNS [PART ...]]
-
-The parts are power, level and time.
-"""
-
-import sys
 import timeit
 from functools import partial
 
-import joblib
 import numpy as np
 import pandas as pd
 from scipy.special import expit, softmax
 
 import nntests as nt
 
-ROWS, RESAMPLES = 100, 199
+from ..common import Benchmark
+from .runs import OPTIONS, shares, summaries
+
+ROWS = 100
 GROUP = np.arange(ROWS) >= ROWS // 2
 
 
@@ -112,11 +108,8 @@ def longer_vectors(rng, effect):
 
 def linked(first, second, size, rng, effect, link=np.positive):
     shared, other = rng.normal(size=(2, ROWS))
-    y = (
-        second(size * (shared if effect else other), rng)
-        if second
-        else (shared if effect else other)
-    )
+    drive = shared if effect else other
+    y = second(size * drive, rng) if second else drive
     return first(size * link(shared), rng), y
 
 
@@ -141,55 +134,52 @@ PAIRS = {
     "Jaccard and Bray-Curtis": (("jaccard", "braycurtis"), partial(linked, species, counts, 0.8)),
     "edit distance and a number": (("precomputed", None), partial(linked, motifs, None, 0.45)),
 }
-KINDS = (
-    (nt.two_sample_test, SAMPLES, ("auto", "energy", "mmd", "kl")),
-    (nt.independence_test, PAIRS, ("auto", "dcov", "hsic", "ksg")),
-)
+OF_SAMPLES = {"default": "auto", "Energy": "energy", "MMD": "mmd", "KL": "kl"}
+OF_PAIRS = {"default": "auto", "DistanceCovariance": "dcov", "HSIC": "hsic", "KSG": "ksg"}
+TIMED = {
+    "cosine, 128 columns": ("cosine", embeddings, (1000, 10_000, 100_000)),
+    "Bray-Curtis, 60 columns": ("braycurtis", counts, (1000, 5000)),
+}
 
 
-def rejections(test, metric, draw, statistics, effect, seed):
-    data = draw(np.random.default_rng(seed), effect)
-    test = partial(test, *data, n_resamples=RESAMPLES, rng=seed, n_jobs=1)
-    pvalues = {name: test(statistic=name, metric=metric).pvalue for name in statistics}
+def pvalues(case, rng, effect=1, statistics=None):
+    """Of the given statistics or of all that apply, and of the default without a metric."""
+    metric, draw = (SAMPLES | PAIRS)[case]
+    if case in SAMPLES:
+        test, statistics = nt.two_sample_test, statistics or OF_SAMPLES
+    else:
+        test, statistics = nt.independence_test, statistics or OF_PAIRS
+    test = partial(test, *draw(rng, effect), rng=rng, **OPTIONS)
+    found = {name: test(statistic=key, metric=metric).pvalue for name, key in statistics.items()}
     if "precomputed" not in metric:
-        pvalues["auto, no metric"] = test().pvalue
-    return pd.Series(pvalues) <= 0.05
+        found["no metric"] = test().pvalue
+    return found
 
 
-def shares(runs, effect):
-    for test, cases, statistics in KINDS:
-        rows = {}
-        for name, case in cases.items():
-            run = joblib.delayed(partial(rejections, test, *case, statistics, effect))
-            rows[name] = pd.DataFrame(joblib.Parallel(-1)(map(run, range(runs)))).mean()
-        table = pd.DataFrame(rows).T
-        table.loc["mean"] = table.mean(skipna=False)
-        yield table
+def speed(settings):
+    found = []
+    for case in settings.chosen(TIMED):
+        metric, generate, sizes = TIMED[case]
+        for size in (ROWS,) if settings.quick else (ROWS, *sizes):
+            x, y = np.split(generate(np.zeros(size), settings.rng(case)), 2)
+            test = partial(nt.two_sample_test, x, y, metric=metric, rng=0, progress=False)
+            if size == ROWS:
+                test()  # Compiles the kernels.
+            seconds = min(timeit.repeat(test, number=1, repeat=settings.runs))
+            found.append({"case": case, "rows": size, "seconds": seconds})
+    return pd.DataFrame(found)
 
 
-def power(runs):
-    return shares(runs, 1)
+def rejections(about, cases, **options):
+    measure = partial(shares, cases=cases, trial=partial(pvalues, **options))
+    return Benchmark(about, measure, 200, figures=summaries)
 
 
-def level(runs):
-    return shares(runs, 0)
-
-
-def time(_):
-    rng, seconds = np.random.default_rng(0), {}
-    for metric, generate, sizes in (
-        ("cosine", embeddings, (1000, 10_000, 100_000)),
-        ("braycurtis", counts, (1000, 5000)),
-    ):
-        for size in sizes:
-            x, y = np.split(generate(np.zeros(size), rng), 2)
-            test = partial(nt.two_sample_test, x, y, metric=metric, progress=False)
-            seconds[metric, size] = min(timeit.repeat(test, number=1, repeat=1 + (size < 5000)))
-    yield pd.Series(seconds, name="seconds").rename_axis(["metric", "rows"]).to_frame()
-
-
-if __name__ == "__main__":
-    parts = {part.__name__: part for part in (power, level, time)}
-    for part in sys.argv[2:] or parts:
-        for table in parts[part](int(sys.argv[1]) if sys.argv[1:] else 200):
-            print(part, table.round(3).to_string(), sep="\n", end="\n\n", flush=True)
+BENCHMARKS = {
+    "distance-samples": rejections("Power on two samples with a metric.", SAMPLES),
+    "distance-pairs": rejections("Power on two variables with metrics.", PAIRS),
+    "distance-level": rejections(
+        "The level with a metric.", SAMPLES | PAIRS, effect=0, statistics={"default": "auto"}
+    ),
+    "distance-speed": Benchmark("Seconds of a test with a metric.", speed, 1, timed=True),
+}
