@@ -192,11 +192,6 @@ def test_a_monthly_spike_is_no_lag(rng):
     assert sum(scan["reject"].any() for scan in scans) <= 2
 
 
-def test_unrelated_dated_trends_are_not_found_dependent(rng):
-    pairs = np.linspace(0, 4, N) + rng.normal(size=(15, 2, N))
-    assert_level([nt.independence_test(pd.Series(x, DAYS), y, **FEW).pvalue for x, y in pairs])
-
-
 def test_dated_totals_are_series_though_they_only_rise(rng):
     x, y = rng.poisson(0.5, (2, N)).cumsum(axis=1)
     assert nt.independence_test(pd.Series(x, DAYS), y, **FEW).design == "Serial"

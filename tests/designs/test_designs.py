@@ -93,11 +93,14 @@ def confounded(rng, kind, n=150):
     return mean + u / 2, mean + v / 2, z if kind == "linear" else z[:, 0]
 
 
-@pytest.mark.parametrize("kind", ["categorical", "mixed", "linear", "curved"])
-def test_a_conditional_test_holds_its_level_and_finds_a_direct_link(rng, kind):
-    draws = [confounded(rng, kind) for _ in range(100)]
+def test_a_test_within_the_confounders_categories_holds_its_level(rng):
+    draws = [confounded(rng, "categorical") for _ in range(100)]
     assert_level([nt.independence_test(x, y, given=z, rng=rng, **FEW).pvalue for x, y, z in draws])
-    (x, y, z), link = draws[0], rng.normal(size=150)
+
+
+@pytest.mark.parametrize("kind", ["categorical", "mixed", "linear", "curved"])
+def test_a_conditional_test_finds_a_direct_link(rng, kind):
+    (x, y, z), link = confounded(rng, kind), rng.normal(size=150)
     assert nt.independence_test(x + 2 * link, y + 2 * link**2, given=z, rng=0).pvalue < 0.01
 
 

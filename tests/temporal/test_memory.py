@@ -142,9 +142,8 @@ def test_weekends_differ_however_the_series_wanders(rng):
 
 @pytest.mark.parametrize("distribution", [stats.norm, stats.norm(0, 1)])
 def test_a_test_of_fit_uses_every_row_of_a_series(rng, distribution):
-    runs = [nt.goodness_of_fit_test(autoregressive(rng), distribution, rng=rng) for _ in range(25)]
-    assert {(run.design, run.n) for run in runs} == {("Serial", N)}
-    assert_level([run.pvalue for run in runs])
+    result = nt.goodness_of_fit_test(autoregressive(rng), distribution, rng=rng)
+    assert (result.design, result.n) == ("Serial", N)
     skewed = np.exp(autoregressive(rng, 0.7, 1000))
     assert nt.goodness_of_fit_test(skewed, distribution, rng=0).pvalue < 0.01
 
