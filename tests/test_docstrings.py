@@ -80,6 +80,7 @@ def parameters(item):
     if item is nt.Statistic or is_table(item):
         return []
     names = [name for name in inspect.signature(item).parameters if name != "self"]
+    names = [name for name in names if not name.startswith("_")]
     if inspect.isclass(item) and item is not nt.TestResult and issubclass(item, nt.TestResult):
         inherited = {field.name for field in dataclasses.fields(nt.TestResult)}
         return [name for name in names if name not in inherited]

@@ -23,7 +23,6 @@ from ..results.left_out import tally
 from ..results.significance import TestResult
 from ..statistics.contract import capabilities
 from ..statistics.data import category, sample_labels
-from ..statistics.multiscale.extensions.one_sided import check_ordered
 from ..temporal.fixed import is_fixed, tells_time
 from ..temporal.order import Order, order_of_variables
 from .extrapolation import beyond_the_floor, is_at_floor
@@ -75,7 +74,7 @@ class Conditional:
         procedure, labelled = self.procedure, with_labels(variables)
         if not (rest and _varies(rest[0])):
             return procedure.relate(x, y, rng, labelled)
-        self._check(x=x, y=y)
+        procedure.check_side(x=x, y=y)
         rows = related_rows(procedure.permute, labelled, procedure.nan_policy)
         x, y, given = (variable.rows(rows.kept) for variable in variables)
         # One order for both ways of asking gives both the same p-value.
@@ -114,7 +113,7 @@ class Conditional:
         procedure = self.procedure
         if given is None or not _varies(given):
             return procedure.compare(pooled, sizes, rng, comparison)
-        self._check(**{"the samples": pooled})
+        procedure.check_side(**{"the samples": pooled})
         comparison = comparison._replace(title=f"conditional {comparison.title}")
         rows = related_rows(procedure.permute, pooled, procedure.nan_policy, sample_labels(sizes))
         labels = sample_labels(sizes)[rows.kept]
@@ -152,10 +151,6 @@ class Conditional:
     @property
     def _adjusts(self) -> bool:
         return capabilities(self.procedure.statistic).confounders
-
-    def _check(self, **variables: Variable) -> None:
-        if sign := self.procedure.sign:
-            check_ordered("greater" if sign > 0 else "less", **variables)
 
     def _adjusted(
         self, x: Variable, y: Variable, given: Variable, strata: np.ndarray | None, rows: Related

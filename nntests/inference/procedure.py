@@ -85,6 +85,7 @@ class Procedure:
         comparison: Comparison = TWO_SAMPLES,
     ) -> TestResult:
         """Test whether the samples differ, whose rows are stacked in `pooled`."""
+        self.check_side(**{"the samples": pooled})
         result = self._choose_for_samples(pooled, sizes, rng, comparison).result()
         if self.extrapolate and is_at_floor(result):
             labels = sample_labels(sizes)
@@ -108,6 +109,7 @@ class Procedure:
         A design's ids are matched to the rows of `labelled`. `given` defines its strata, and then
         x and y may be `swapped` against what the user called them.
         """
+        self.check_side(x=x, y=y)
         labelled = labelled or x
         title = "independence" if given is None else "conditional independence"
 
@@ -135,6 +137,11 @@ class Procedure:
         choice = self._choose_for_samples(pooled, sizes, copy.deepcopy(rng), TWO_SAMPLES)
         samples, plan = self._arrange_samples(choice.design, pooled, sizes, rng)
         return samples, replace(plan, notes=choice.notes)
+
+    def check_side(self, **variables: Variable) -> None:
+        """A one-sided default takes only variables that can be larger or smaller."""
+        if self.sign:
+            check_ordered("greater" if self.sign > 0 else "less", **variables)
 
     def titled(self, result: TestResult, title: str, design: Design) -> TestResult:
         shown = [self.statistic] if isinstance(design, Independent) else [self.statistic, design]
@@ -243,8 +250,6 @@ class Procedure:
         if not isinstance(self.statistic, Multiscale):
             result = self._relate_rows(Within(ids), x, y, rng, labelled)
             return replace(result, exact=False, notes=(SCHEDULED,))
-        if self.sign:
-            check_ordered(self.statistic.alternative, x=x, y=y)
         table = with_other_columns(
             cluster_scores(own.columns(places).rows(rows), other.rows(rows), clusters, self.sign),
             own,

@@ -100,7 +100,7 @@ def numbers(values: np.ndarray, clock: Clock | None) -> Variable:
     return Variable(values, np.zeros(width, bool), tuple(range(width)), False, clock=clock)
 
 
-class _Cells(NamedTuple):
+class _Floats(NamedTuple):
     """An argument's cells as floats. Categories are 0 for now, and NaN is missing."""
 
     argument: Argument
@@ -153,14 +153,14 @@ def with_canonical_codes(variables: list[Variable]) -> list[Variable]:
     return renumbered
 
 
-def _cells(argument: Argument) -> _Cells:
+def _cells(argument: Argument) -> _Floats:
     frame = argument.frame
     dtypes = set() if argument.plain else set(frame.dtypes.tolist())
     if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes):
         values = frame.to_numpy(dtype=float)
         if all(dtype.kind == "f" for dtype in dtypes) or np.abs(values).max() < EXACT_INTEGERS:
-            return _Cells(argument, values, ["numbers"] * frame.shape[1], {})
-    cells = _Cells(argument, np.empty(frame.shape), [], {})
+            return _Floats(argument, values, ["numbers"] * frame.shape[1], {})
+    cells = _Floats(argument, np.empty(frame.shape), [], {})
     for position in range(frame.shape[1]):
         column = read_column(frame.iloc[:, position], argument.describe(position))
         cells.kinds.append(column.kind)
@@ -187,7 +187,7 @@ def refuse_including(nan_policy: NanPolicy) -> None:
         )
 
 
-def _complete_rows(cells: _Cells, nan_policy: NanPolicy) -> np.ndarray:
+def _complete_rows(cells: _Floats, nan_policy: NanPolicy) -> np.ndarray:
     check_nan_policy(nan_policy)
     if np.isfinite(cells.values).all():
         return np.ones(len(cells.values), dtype=bool)
@@ -225,7 +225,7 @@ def _require_rows(name: str, complete: np.ndarray) -> None:
         )
 
 
-def _settle_kinds(cells: list[_Cells]) -> None:
+def _settle_kinds(cells: list[_Floats]) -> None:
     """A column holds one kind in all samples. Where it is wholly blank, it takes the others'."""
     for position, kinds in enumerate(zip(*(part.kinds for part in cells), strict=True)):
         if len(set(kinds)) == 1:
@@ -248,7 +248,7 @@ def _of_rows(clock: Clock, complete: np.ndarray) -> Clock:
     return clock if complete.all() else clock.rows(complete)
 
 
-def _stack(cells: list[_Cells], complete: list[np.ndarray], clock: Clock) -> Variable:
+def _stack(cells: list[_Floats], complete: list[np.ndarray], clock: Clock) -> Variable:
     parts = list(zip(cells, complete, strict=True))
     kept = [part.values if rows.all() else part.values[rows] for part, rows in parts]
     values = np.concatenate(kept, out=np.empty((sum(map(len, kept)), kept[0].shape[1])))
@@ -289,13 +289,13 @@ def _stack(cells: list[_Cells], complete: list[np.ndarray], clock: Clock) -> Var
     )
 
 
-def _remainders(cells: _Cells, position: int) -> np.ndarray:
+def _remainders(cells: _Floats, position: int) -> np.ndarray:
     remainders = cells.columns[position].remainders if position in cells.columns else None
     return np.zeros(len(cells.values)) if remainders is None else remainders
 
 
 def _codes(
-    parts: list[tuple[_Cells, np.ndarray]], position: int
+    parts: list[tuple[_Floats, np.ndarray]], position: int
 ) -> tuple[np.ndarray, np.ndarray, bool]:
     """The stacked samples' codes, the label of each code, and whether they are ordered."""
     labels = {p.argument.describe(position): p.columns[position].values[rows] for p, rows in parts}

@@ -54,16 +54,14 @@ def evaluate_arrangements(
 
 
 def permutation_test(
-    prepared: Prepared, scheme: Scheme, n_resamples: int, rng: np.random.Generator, method: str = ""
+    prepared: Prepared, scheme: Scheme, n_resamples: int, rng: np.random.Generator
 ) -> TestResult:
     """Compare the observed arrangement with random ones, or with all if there are no more."""
     values, enumerated = evaluate_arrangements(prepared, scheme, n_resamples, rng)
-    return result_of(prepared, values, enumerated, scheme.size, method)
+    return result_of(prepared, values, enumerated, scheme.size)
 
 
-def result_of(
-    prepared: Prepared, values: np.ndarray, enumerated: bool, rows: int, method: str = ""
-) -> TestResult:
+def result_of(prepared: Prepared, values: np.ndarray, enumerated: bool, rows: int) -> TestResult:
     """From the (arrangement, component) `values`, of which the first are the observed ones."""
     values, shown = np.hsplit(values, 2) if _reports(prepared) else (values, values)
     declared = getattr(prepared, "components", ())
@@ -92,7 +90,7 @@ def result_of(
             _labels(("value", "score", "pvalue")).view(),
             copy=False,
         ),
-        method=method,
+        method="",
         enumerated=enumerated,
         n=rows,
     )

@@ -167,6 +167,11 @@ class Table(pd.DataFrame):
     def to_dict(self, *args: Any, **options: Any) -> Any:
         """The table as strict JSON. With any argument, such as "dict", it is pandas' own.
 
+        Parameters
+        ----------
+        *args, **options : optional
+            Those of `pandas.DataFrame.to_dict`.
+
         Returns
         -------
         dict
