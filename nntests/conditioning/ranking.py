@@ -49,6 +49,3 @@ def _gain(first: np.ndarray, second: np.ndarray) -> float:
     variances = first**2 @ second.T**2
     varies = variances > 1e-9
     return float(np.sum((first @ second.T)[varies] ** 2 / variances[varies] - 2))
-
-
-promise = screening_scores  # Until analyses/select.py has moved

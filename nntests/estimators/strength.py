@@ -97,6 +97,3 @@ def check_max_variance(limit: MaxVariance) -> None:
         raise ValueError(
             f'max_variance must be "observed", None or a positive number, not {limit!r}.'
         )
-
-
-Link = StrengthRows  # Until causal/strength.py has moved

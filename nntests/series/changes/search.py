@@ -181,6 +181,3 @@ def _apart(cuts: list[int]) -> list[int]:
         if kept.isdisjoint(range(cut - SHORTEST + 1, cut + SHORTEST)):
             kept.add(cut)
     return sorted(kept)
-
-
-Search = Segmentation  # Until table.py has moved
