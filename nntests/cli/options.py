@@ -1,8 +1,6 @@
 """The options that commands share. A command inherits the groups that apply to it."""
 
-from __future__ import annotations
-
-import secrets
+import random
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -110,10 +108,10 @@ class Command(ABC):
 
     @cached_property
     def seed(self) -> int:
-        return secrets.randbelow(10**6) if self.chosen_seed is None else self.chosen_seed
+        return random.randrange(10**6) if self.chosen_seed is None else self.chosen_seed
 
     @abstractmethod
-    def run(self) -> Report: ...
+    def run(self) -> "Report": ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -176,7 +174,7 @@ class OrderOptions:
         bool, _in_panel(_ROWS, "The rows are independent, whatever their order.", "--independent")
     ] = False
 
-    def order(self) -> nt.Serial | nt.Independent | None:
+    def order(self) -> "nt.Serial | nt.Independent | None":
         if self.serial and self.independent:
             raise ValueError("Pass only one of --serial and --independent.")
         if self.serial:
@@ -205,7 +203,7 @@ class DesignOptions(OrderOptions):
             raise ValueError("Pass only one of --within, --clusters, --serial and --independent.")
         return names
 
-    def design(self, ids: Any) -> nt.Within | nt.Clusters | nt.Serial | nt.Independent | None:
+    def design(self, ids: Any) -> "nt.Within | nt.Clusters | nt.Serial | nt.Independent | None":
         if self.within:
             return nt.Within(ids)
         return nt.Clusters(ids) if self.clusters else self.order()

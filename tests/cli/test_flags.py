@@ -64,18 +64,25 @@ CHANGES = {
         "--nan-policy omit",
     ],
     f"strength {PAIR}": [*READING, "--measure capacity", "--resamples 50", "--extrapolate"],
-    "strength t.csv --x y --y unit": ORDER,
+    "strength t.csv --x y --y x": ORDER,
     "strength t.csv --x walk --y trail": ["--independent"],
     f"strength {PAIR} --measure capacity": ["--free"],
     f"direction {PAIR}": [*READING, "--method igci"],
     "power linear --n 30 --effect 0.6 --runs 8 --resamples 19": [
         "--test dcov", "--alternative less", "--n 20", "--dimension 2", "--effect 1", "--null",
-        "--runs 3", "--resamples 38", "--alpha 0.01",
+        "--runs 3", "--resamples 5", "--alpha 0.01",
     ],
     "benchmark additive --pairs 1 --method igci": ["--pairs 2", "--method reci"],
 }  # fmt: skip
 # These show that they are heeded by stopping the command.
-STOPS = {"--nan-policy raise", "--exclude x", "--time trail", "--alpha 0.01", *FILE_FLAGS[:5]}
+STOPS = {
+    "--nan-policy raise",
+    "--exclude x",
+    "--time trail",
+    "--alpha 0.01",
+    "--resamples 5",
+    *FILE_FLAGS[:5],
+}
 NO_EFFECT = [
     f"lags {PAIR} --seed 1",
     f"independence {PAIR} --sheet first",

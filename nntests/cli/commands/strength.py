@@ -34,9 +34,9 @@ class StrengthCommand(Command, OrderOptions, FileOptions):
     measure: Annotated[str, typer.Option(help="umi (uniform mutual information) or capacity.")] = (
         "umi"
     )
-    free: Annotated[bool, typer.Option("--free", help="Lift capacity's limit on x's variance.")] = (
-        False
-    )
+    free: Annotated[
+        bool, typer.Option("--free", help="Lift capacity's limit on a continuous x's variance.")
+    ] = False
     nan_policy: DropsBlanks = "omit"
     resamples: Resamples = RESAMPLES
     extrapolate: Extrapolate = False
