@@ -1,8 +1,8 @@
 """What the order of the rows shows. This gathers the facts, and `choose_design` acts on them.
 
 Values alone cannot always tell a sorted table from a series, so only the plain cases get a name.
-The constants were set on these benchmarks of benchmarks/run.py: real-tables, real-series,
-series-pairs, series-samples and random-rows. Evidence is minus the log of a p-value.
+The constants were set on the benchmarks of benchmarks/run.py that they name, and rules-series
+shows what happens without each rule. Evidence is minus the log of a p-value.
 """
 
 from collections.abc import Sequence
@@ -30,8 +30,6 @@ from .seasons import Season, calendar_evidence, strongest_season
 _FEWEST_ROWS = 12
 # Each of two variables needs some evidence. Without dates, all together need more (random-rows).
 _SOME, _PLAIN = 2.5, 8.0
-# An autocorrelation below this does no harm, however certain it is (series-samples).
-_HARMLESS = 0.03
 # Two rare values that happen to adjoin must not pass for autocorrelation (random-rows).
 _LARGEST_SCORE = 2.5
 # A series resembles its last value, and its steps do not undo each other as those of noise around
@@ -78,11 +76,10 @@ def evidence_of_order(columns: np.ndarray) -> np.ndarray:
     power = periodogram(series)
     lagged = fft.irfft(power)[:, 1 : size // 3]
     np.abs(lagged[:count], out=lagged[:count])  # A spread does harm only if it persists.
-    lagged *= (lagged > _HARMLESS) * np.sqrt(size)
+    lagged *= np.sqrt(size)
     # The share of the variance in the slowest 1, 2, 4 ... waves has a beta distribution.
     waves, total = 2 ** np.arange(size.bit_length() - 2), (size - 1) / 2
     shares = 2 * power[:, 2::2].cumsum(axis=1)[:, waves - 1] / size
-    shares *= shares > waves / total + _HARMLESS**2
     # Bonferroni's correction, within each kind of order and then between the kinds.
     tails = (
         2 * special.ndtr(-lagged[:, 0]),
@@ -110,9 +107,8 @@ class OrderedColumn:
         changes = np.diff(self._ranks)
         if np.sum(changes > 0) < np.sum(changes < 0):
             changes = -changes
-        rises, falls = changes[changes > 0], -changes[changes < 0]
-        # Within groups, a key climbs in many steps and falls back in a few large ones.
-        if 0 < len(falls) <= _FEW_FALLS * len(rises) and np.median(falls) >= 2 * np.median(rises):
+        rises = changes[changes > 0]
+        if _is_sawtooth(rises, -changes[changes < 0]):
             return True
         # Otherwise it goes one way, apart from a few turns from one group to the next.
         turns = np.count_nonzero(np.diff(np.sign(changes[changes != 0])))
@@ -192,6 +188,12 @@ class OrderedColumn:
             return False
         # The steps of noise have an autocorrelation with a variance of 1 / (2 size), by Bartlett.
         return bool((steps + 0.5) * np.sqrt(2 * len(self.values)) > _BY_ITSELF)
+
+
+def _is_sawtooth(rises: np.ndarray, falls: np.ndarray) -> bool:
+    """Within groups, a key climbs in many steps and falls back in a few large ones."""
+    few = 0 < len(falls) <= _FEW_FALLS * len(rises)
+    return few and bool(np.median(falls) >= 2 * np.median(rises))
 
 
 def _are_series(columns: Sequence[OrderedColumn], count: int = 2) -> bool:

@@ -20,16 +20,18 @@ from .autoregression import Autoregression, autoregression, trend
 
 # The chance of a false season in one search (benchmarks/run.py series-pairs and series-dated).
 _FALSE_SEASON = 0.005
-# With more lags, an autoregression would imitate a season.
+# With more lags, an autoregression would imitate a season (series-pairs).
 _LAGS = 3
+# A wave must come round nearly twice (series-pairs).
 _FEWEST_CYCLES = 1.75
-_MOST_SEASONS, _LONGEST_PATTERN = 8, 400
-_HARMONICS, _NEIGHBOURS = (1, 2, 3, 6, 12), np.r_[-7:-1, 2:8]
-_FEWEST_ROWS, _ROWS_PER_PHASE = 16, 12
-_PADDING, _MOST_BINS, _ALIAS = 4, 2**20, 0.95
-# One wild value must not pass for the peak of a season.
+# These only bound the search.
+_MOST_SEASONS, _LONGEST_PATTERN, _FEWEST_ROWS = 8, 400, 16
+_HARMONICS, _PADDING, _MOST_BINS = (1, 2, 3, 6, 12), 4, 2**20
+# The frequencies beside a wave, from which it must stand out (rules-series).
+_NEIGHBOURS = np.r_[-7:-1, 2:8]
+# One wild value must not pass for the peak of a season (rules-series).
 _LARGEST_SCORE = 3.0
-# Over the rows, as a share of the variance. A random walk has a thousand times as much.
+# Over the rows, as a share of the variance. A walk has a thousand times as much (rules-series).
 _LEAST_NOISE = 0.01
 
 
@@ -161,16 +163,7 @@ def strongest_season(
     if season is None or best < threshold:
         return None
     if not season.harmonics:
-        # A spike seldom comes alone, so all the phases are fitted where that costs little.
-        cycles = [
-            c
-            for c in clock.calendar
-            if c.period == season.period and settles(c.phases, season.cycle.phases)
-        ]
-        whole = [
-            Season(c) for c in cycles if Season(c).freedom <= min(room, size / _ROWS_PER_PHASE)
-        ]
-        return max([season, *whole], key=lambda form: form.freedom)._replace(evidence=best)
+        return season._replace(evidence=best)
     cycle = _refined(rest, season.cycle, clock)
     most = min(int(cycle.period // 2), room // 2)
     forms = [Season(cycle, count, best) for count in _HARMONICS if count <= max(most, 1)]
@@ -233,10 +226,7 @@ def strongest_wave(
     heights = np.abs(scipy.fft.rfft(grid))
     heights = np.append(heights, heights[-2])[: int(fastest * len(grid)) + 2]
     slowest = int(np.ceil(_FEWEST_CYCLES * len(grid) / (steps.max() + 1)))
-    # With regular gaps a wave has aliases, and only the slowest is right between the rows.
-    inner = heights[slowest:-1]
-    peak = slowest + int(np.argmax(inner >= _ALIAS * inner.max()))
-    peak += int(heights[peak : min(peak + _PADDING, len(heights) - 1)].argmax())
+    peak = slowest + int(heights[slowest:-1].argmax())
     left, top, right = heights[peak - 1 : peak + 2].tolist()
     shift = np.clip((right - left) / (4 * top - 2 * (left + right) or 1), -0.5, 0.5)
     return min((peak + shift) / len(grid), 0.5), top**2 / len(signal)

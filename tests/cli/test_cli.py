@@ -68,7 +68,7 @@ COMMANDS = {
     "strength t.csv --x x --y y": (r"information from x to y is [01]\.\d+ nats", STRENGTH),
     "direction t.csv --x y --y x": ("^The data suggests that x causes y", DIRECTION),
     "direction t.csv --x group --y y": ("undecided, in 147 rows, because ", DIRECTION),
-    "goodness-of-fit t.csv --x y": (rf"{FOUND} y does not come from .*norm\w* \(p = 0.001", FIT),
+    "goodness-of-fit t.csv --x y": (rf"{FOUND} y departs from .*norm\w* \(p = 0.001", FIT),
     "goodness-of-fit t.csv --x x --family t --known df=30": (rf"{NOT_FOUND}.*t\(df=30, loc=", FIT),
     "goodness-of-fit t.csv --x x,y": (f"{FOUND}.*multivariate.normal", FIT),
     "power circle --n 20,40 --runs 4 --resamples 19": (r"the power is 0.\d+ for auto", POWER),
