@@ -45,6 +45,7 @@ jobs:
       - run: mypy
       - run: mkdocs build
       - run: pytest -q -n 2
+      - run: python benchmarks/run.py --quick
 
   numba-pre-release:
     name: Numba's pre-release

@@ -5,8 +5,10 @@ import numpy as np
 from ..resampling.schemes import Blocks, Shuffle
 
 # Clusters keep all their rows if those of equal size have this much of the freedom to move.
+# Any classes give an exact test, so this and the next two cost only power.
 _ENOUGH_FREEDOM = 2 / 3
 _FEW_ARRANGEMENTS, _MANY_MORE = 100, 5
+# So many steps one way show that clusters are sorted (benchmarks/run.py rules-series).
 _TELLING_STEPS = 10
 
 

@@ -18,6 +18,7 @@ from ..statistics.data import Clustering
 from .clusters import Trades, positions, size_classes, sorted_within, tradable
 
 # If this share of the rows and of each sample's clusters have one size, rows trade places exactly.
+# Otherwise the test is approximate (benchmarks/run.py cluster-samples and cluster-pairs).
 _NEARLY_ALL = 0.9
 
 

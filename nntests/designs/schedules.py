@@ -11,7 +11,8 @@ from ..inputs.variables import Variable
 from ..numerics.features import group_means, standardised
 from .clusters import positions
 
-# A column is as good as the visit if the visit explains this share of the variance of its ranks.
+# A column is as good as the visit if the visit explains this share of the variance of its ranks
+# (benchmarks/run.py rules-series).
 _BY_POSITION = 0.98
 
 

@@ -10,7 +10,9 @@ from ..temporal.contrasts import stretches_of
 from .clusters import positions
 from .plans import Plan, Serial
 
+# Bundles keep a test exact, so these bound only its time.
 _BUNDLES, _FEWEST_IN_A_SAMPLE = 1024, 32
+# The units into which an interval cuts each sample of a series (tests/temporal/test_memory.py)
 _STRETCHES = 5
 
 

@@ -29,6 +29,7 @@ from .scores import column_scores, product_scores, scored_result, with_other_col
 
 WITHOUT_TRENDS = Note("Trends and slow changes were taken out.")
 
+# benchmarks/run.py rules-series measures the effect of these.
 # Where innovations show a link at all they show it by a wide margin, so they need little weight.
 _INNOVATIONS_WEIGHT = 0.5
 # Blocks in the smallest sample, and arrangements that measure the variance of their null.

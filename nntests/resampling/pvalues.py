@@ -9,8 +9,10 @@ from scipy.special import log_ndtr
 
 # Values are equal but for rounding within these shares of their spread, or of their size.
 _OF_SPREAD, _OF_SIZE = 1e-5, 1e-12
+# The null values that a tail is fitted to, and how much heavier it is made (tests/levels/).
 _TAIL, _CAUTION = 40, 3
-# A few long pieces of a series have so few arrangements that smaller p-values are rare.
+# A few long pieces of a series have so few arrangements that smaller p-values are rare. This
+# only decides when to extrapolate.
 FINEST_PVALUE = 0.005
 _SMALLEST_PVALUE = 1e-300
 

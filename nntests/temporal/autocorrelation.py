@@ -6,7 +6,7 @@ from numpy import fft
 
 from ..numerics.features import normal_scores, numeric_columns, standardised
 
-# An autocorrelation below this counts as none in `reach`.
+# An autocorrelation below this counts as none in `reach` (benchmarks/run.py series-given).
 _FORGOTTEN = 0.15
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import scipy
 from numpy.polynomial.legendre import legvander
 
+# The longest order that is tried (benchmarks/run.py series-pairs)
 _MOST_LAGS, _ROWS_PER_LAG = 30, 6
 _LEAST_VARIANCE = 1e-12
 

@@ -22,9 +22,9 @@ from .functions import contrasts_of, residuals_of
 from .memory import Stretch, Variance, variance_of_sums
 from .seasons import Season, find_seasons
 
-# As in a chi-squared test, a set of rows counts only if each sample is expected to have so many.
+# A set of rows counts only if each sample is expected to have so many (Cochran, 1954).
 _FEWEST_EXPECTED = 5
-# The rows around each, whose mean a local contrast takes out.
+# The rows around each, whose mean a local contrast takes out (benchmarks/run.py rules-series).
 _NEARBY = 7
 
 

@@ -9,6 +9,7 @@ from ..numerics import features
 from ..numerics.features import normal_scores, standardised
 from ..numerics.whitening import orthonormal
 
+# Weights move power between the functions, and leave the level as it is.
 # Shares of a column's part of the level. Values show more of a wide gap than ranks do.
 _WEIGHTS = {"trend": 0.3, "mean": 0.25, "spread": 0.2, "variance": 0.1, "skew": 0.03, "tails": 0.03}
 _TIES_WEIGHT = 0.09

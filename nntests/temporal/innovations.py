@@ -26,11 +26,15 @@ from .seasons import (
     without_seasons,
 )
 
+# These were set on benchmarks/run.py series-pairs, series-dated and real-series. rules-series shows
+# what happens without each rule.
 # Each cut in a series takes its reach over its length from the variance of the null.
 _LONGEST_REACH, _SHORT_REACH = 1 / 30, 1 / 80
 # Levels that last too long are rebuilt from the innovations, to forget this often in all the rows.
 _MEMORIES = 40
+# The windows in which a drifting spread is measured
 _SPREAD_WINDOWS, _LEAST_WINDOW = 10, 15
+# The rows that each phase needs, in a season of the spread
 _ROWS_PER_PHASE = 8
 # Of a trend, which needs so many rows for each degree.
 _DEGREES, _ROWS_PER_DEGREE = (2, 4, 8), 10

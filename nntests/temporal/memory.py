@@ -8,7 +8,8 @@ which it falls more steeply, because its steps are autocorrelated. Few rows cann
 so a grid of such shapes is weighed by Whittle's likelihood. A frequency counts the half waves in
 the whole series.
 
-The grid and the priors were set with benchmarks/run.py series-samples and series-drifts.
+The constants were set with benchmarks/run.py series-samples and series-drifts, and rules-series
+shows what happens without each part.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""The components' weights, which `benchmarks/weights.py` derives.
+"""The components' weights, which `benchmarks/fitting/weights.py` derives.
 
 A weight is a share of the test's level, in per cent. What is worth looking for depends on the
 data's form, so there are six settings. They are told apart without the labels or the pairing, which
