@@ -39,12 +39,41 @@ nav:
       - Writing a statistic: guides/statistic.md
       - Other libraries and clusters: guides/adapters.md
       - The command line: guides/command-line.md
+  - Methods:
+      - Overview: methods/index.md
+      - P-values: methods/pvalues.md
+      - The k = n/2 tests: methods/half-k.md
+      - The default statistic: methods/default.md
+      - Distances and ties: methods/distances.md
+      - Goodness of fit: methods/fit.md
+      - Strata and clusters: methods/groups.md
+      - Time series: methods/series.md
+      - Confounders: methods/confounders.md
+      - Many tests: methods/many-tests.md
+      - Separation and explanations: methods/drift.md
+      - Estimates: methods/estimates.md
+      - Lags: methods/lags.md
+      - Change points: methods/changes.md
+      - Causal strength: methods/strength.md
+      - Direction: methods/direction.md
+  - Level and accuracy:
+      - Overview: validity/index.md
+      - Plain tests and screens: validity/plain.md
+      - Goodness of fit: validity/fit.md
+      - Distances: validity/distances.md
+      - Confounders: validity/confounders.md
+      - Strata, pairs and clusters: validity/groups.md
+      - Rows in order: validity/series.md
+      - The rules: validity/rules.md
+      - Drift: validity/drift.md
+      - Change points: validity/changes.md
+      - Lags: validity/lags.md
+      - Estimates: validity/estimates.md
+      - Causal strength: validity/strength.md
+      - Direction: validity/direction.md
   - Reference:
-      - Methods: methods.md
       - Glossary: glossary.md
       - Input and limits: limits.md
-      - Level and accuracy: validity.md
-      - Level on rows in order: validity-series.md
       - Performance: performance.md
       - The papers' experiments: experiments.md
       - Data sets: data.md

@@ -83,9 +83,10 @@ def _not_square(parts: list[Argument], right_call: str) -> ValueError:
         f"{part.name} has shape {part.frame.shape[: 2 - part.flat]}" for part in parts
     )
     whole = "its rows do not" if len(parts) == 1 else "together their rows do not"
+    hint = _CONDENSED if parts[0].flat else ""
     return ValueError(
         f'With metric="precomputed", {shapes}, so {whole} form a square matrix. '
-        f"{_CONDENSED * parts[0].flat}To test distances, {right_call}."
+        f"{hint}To test distances, {right_call}."
     )
 
 
@@ -110,12 +111,13 @@ def _checked(parts: list[Argument]) -> np.ndarray:
         matrix, columns = matrix.take(order, axis=1), columns[order]
 
     def cell_name(i: int, j: int) -> str:
-        owner = f" of {owners[i]}" * (len(parts) > 1)
+        owner = f" of {owners[i]}" if len(parts) > 1 else ""
         return f"in row {rows.tolist()[i]!r}, column {columns.tolist()[j]!r}{owner}"
 
     alone = len(parts) == 1 and parts[0].name not in _ROLES
     single = parts[0].frame.dtypes.iloc[0] == np.float32
-    tidy(matrix, "The matrix of distances" + f" {parts[0].name}" * alone, cell_name, single)
+    title = f"The matrix of distances {parts[0].name}" if alone else "The matrix of distances"
+    tidy(matrix, title, cell_name, single)
     return matrix
 
 

@@ -105,7 +105,9 @@ def layouts(example: str) -> list[str]:
         return ["mixed"]  # The month is a word, so the order cannot mislead.
     mark, year, clock = numeric[1], "%Y" if len(numeric[2]) == 4 else "%y", numeric[3]
     hours = " %I" if clock[-1:] in "mM" else " %H"
-    time = clock and hours + ":%M" + ":%S" * (clock.count(":") > 1) + " %p" * (hours == " %I")
+    seconds = ":%S" if clock.count(":") > 1 else ""
+    half_day = " %p" if hours == " %I" else ""
+    time = f"{hours}:%M{seconds}{half_day}" if clock else ""
     return [mark.join([*order, year]) + time for order in (("%d", "%m"), ("%m", "%d"))]
 
 

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import nntests as nt
 
-from ...results.notes import Note, listed
+from ...results.notes import Note
 from ..options import (
     CommandWithNull,
     CountsBlanks,
@@ -60,9 +60,6 @@ class IndependenceCommand(PermutationOptions, CommandWithNull, DesignOptions, Fi
         )
         finding, *basis = sentences_of_test(result, self.alpha)
         lines = [finding]
-        if len(xs + ys) > 2 or zs:
-            held = f", given {listed(zs)}" if zs else ""
-            lines.append(f"This tests {listed(xs)} (x) against {listed(ys)} (y){held}.")
         fields = fields_of_test(result, self.alpha, self.null)
         fields |= {"dropped": rows.dropped, "notes": rows.notes}
         fields |= dict.fromkeys(

@@ -65,7 +65,9 @@ class Family:
             raise ValueError(f"distribution {self.name} cannot be fitted: {_REFUSED[self.name]}.")
         integrated = getattr(type(distribution), "_cdf", None) is stats.rv_continuous._cdf
         self.slow = integrated or self.name in _SLOW
-        self.names = [*self.shape_names, "loc", *["scale"] * (not self.discrete)]
+        self.names = [*self.shape_names, "loc"]
+        if not self.discrete:
+            self.names.append("scale")
         for name, value in known.items():
             check_name(f"parameter of {self.name} called", name, self.names)
             least, kind = (0, "positive") if name == "scale" else (-np.inf, "finite")
