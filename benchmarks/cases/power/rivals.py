@@ -124,6 +124,9 @@ class Correlations:
         self.transform, self.norm = transform, norm
 
     def prepare(self, data):
+        sides = [data.points] if hasattr(data, "sizes") else [data.x, data.y]
+        if not all(side.dimension for side in sides):  # A few real rows can be constant.
+            return nt.Prepared(lambda batch: np.zeros(len(batch)))
         if hasattr(data, "sizes"):
             x, y = np.repeat([[0.0], [1.0]], data.sizes, axis=0), coordinates(data.points)
         else:

@@ -1,5 +1,6 @@
 """The default tests against their rivals, which see the same data sets."""
 
+import inspect
 from functools import partial
 
 import pandas as pd
@@ -19,7 +20,9 @@ LARGE = [scenario for scenario in nt.scenarios().values() if scenario.n >= 1000]
 def powers(tests, case, settings, **options):
     """Each test's power, by its name."""
     size = {"runs": settings.runs, "n_resamples": RESAMPLES}
-    table = nt.power(tests, case, returns="pvalue", rng=settings.rng(case.name), **size, **options)
+    if any(map(inspect.isfunction, tests.values())):
+        options["returns"] = "pvalue"
+    table = nt.power(tests, case, rng=settings.rng(case.name), **size, **options)
     return dict(zip(table["test"], table["power"], strict=True))
 
 
