@@ -1,8 +1,9 @@
 """Each approximate test holds its level on a pool of its nulls.
 
 A pool takes its cases in turn, with fresh data in every run. The cases are those of the benchmarks,
-whether or not the test does well on them. A guard bounds the pool's mean level, so a fault in one
-case of many can escape it; the benchmarks measure each case alone.
+whether or not the test does well on them, except the jagged confounders and the slow memories on
+which the manual says that `given` and `change_points` fail outright. A guard bounds the pool's mean
+level, so a fault in one case of many can escape it; the benchmarks measure each case alone.
 """
 
 import itertools
@@ -21,6 +22,9 @@ from scipy import stats
 
 import nntests as nt
 from nntests.resampling.pvalues import extrapolated, null_tail
+from nntests.series.direct_lags import scan_pvalues
+from nntests.series.links import Link
+from nntests.series.timeline import Timeline
 
 RUNS = 130
 TOO_HIGH = 3 * ALPHA
@@ -85,10 +89,10 @@ def fitted(null, rng):
 
 
 def any_lag(draw, rng):
-    """Bonferroni's smallest p-value is the default's, Holm's, and statsmodels finds it faster."""
-    data = dict(zip(("x", "y", "given"), (part[:120] for part in draw(rng)), strict=False))
-    scan = nt.lag_scan(**data, max_lag=1, correction="bonferroni", n_jobs=1)
-    return scan["adjusted_pvalue"].min()
+    """The smallest adjusted p-value of `lag_scan`, without the estimates that double its time."""
+    x, y, *given = (part[:120] for part in draw(rng))
+    link = Link.between(Timeline.read("raise", *given or [None], x=x, y=y), "x", "y", 1)
+    return min(1, 3 * scan_pvalues(link, link.reversed(), ALPHA).min())
 
 
 def any_change(make, rng):
