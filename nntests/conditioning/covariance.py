@@ -24,6 +24,7 @@ from .series import Series, both_wander, innovations, without_seasons
 
 _MOST_PRODUCTS = 256
 _MOST_MODIFIERS, _MODIFIERS_PER_COLUMN = 64, 12
+# Šidák's correction holds for any weights, so these and those below decide only the power.
 _PAIR_WEIGHT, _LEVELS_WEIGHT = 0.3, 0.6
 _INNOVATIONS_WEIGHT = 0.8
 

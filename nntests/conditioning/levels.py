@@ -16,8 +16,8 @@ from .learning.basis import Basis
 from .products import Curves
 
 # The sum of squares, in residual variances, of a smooth term that is too weak to be selected.
+# `benchmarks/run.py rules-given` measures the test without it.
 _TOO_WEAK = 15
-_LEAST_FREEDOM = 0.05
 _MOST_FREEDOM = 10_000
 
 
@@ -35,7 +35,7 @@ def strongest_level_effect(
 
     It is None if no two rows share a level.
     """
-    inflation = np.maximum(1 - basis.leverages, _LEAST_FREEDOM) ** -0.5
+    inflation = np.sqrt(basis.inflation)
     found = [
         level_effect(codes, curve, bias**2, inflation)
         for codes in labels

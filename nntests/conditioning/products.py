@@ -6,12 +6,12 @@ import numpy as np
 import scipy
 
 from ..parallel.threads import spans
-from .learning.basis import Basis
+from .learning.basis import LEAST_FREEDOM, Basis
 
 _CHUNK_CELLS = 2**21
 # The sandwich variance is noisy, and the larger of two noisy estimates would be too large.
+# `benchmarks/run.py rules-given` measures the test without this share.
 _SANDWICH_SHARE = 0.75
-_LEAST_FREEDOM = 0.05
 
 
 class Curves(NamedTuple):
@@ -51,8 +51,7 @@ class Products:
     """Sums over the rows that `basis` was fitted to. Each of any `units` counts as one row."""
 
     def __init__(self, basis: Basis, units: np.ndarray | None) -> None:
-        # Fitting shrinks residuals, most where a row has leverage.
-        self._inflation = 1 / np.maximum(1 - basis.leverages, _LEAST_FREEDOM)
+        self._inflation = basis.inflation
         self._unit_sums = None
         if units is not None:
             rows = np.arange(len(units))
@@ -62,7 +61,7 @@ class Products:
             leverages += np.sum((members @ basis.vectors.T) ** 2, axis=1)
             # A unit whose own mean was fitted still has all its variation around that mean.
             free = 1 - leverages / np.bincount(units)
-            inflation = np.maximum(1 / np.maximum(free, _LEAST_FREEDOM) * (free > 1e-6), 1)
+            inflation = np.maximum(1 / np.maximum(free, LEAST_FREEDOM) * (free > 1e-6), 1)
             scales = np.sqrt(np.maximum(inflation[units], self._inflation))
             self._unit_sums = scipy.sparse.csc_array((scales, (units, rows)))
 

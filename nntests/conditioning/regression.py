@@ -26,6 +26,7 @@ from .summary import columns_of
 MOST_COLUMNS = 1000
 # The highest degree of the curves that are compared, for a variable of up to so many columns.
 _DEGREES = {1: 16, 3: 5, MOST_COLUMNS: 2}
+# For a test against the time. `benchmarks/run.py rules-given` measures it with short blocks.
 _MEMORIES_PER_BLOCK, _FEWEST_BLOCKS = 4, 8
 
 

@@ -18,13 +18,13 @@ from .learning.learners import cross_fitted
 from .learning.selection import SelectedFit, fit
 from .summary import columns_of
 
+# `benchmarks/run.py rules-given` measures the test without each rule of this module.
 # Curves past this degree turn too fast to follow a mean or a spread that was missed.
 _SEARCHED_DEGREE = 5
 _TIED_DEGREE = 4
 _MEAN_TERM_SIZE = 60
 _PARABOLA_TOP = 8
-# As shares of the mean spread: a variation that may shape the curves too, and the least spread.
-_UNEVEN_SPREAD, _LEAST_SPREAD = 0.1, 0.4
+_LEAST_SPREAD = 0.4  # As a share of the mean spread
 # The search for a category of many levels ends once this many sums in a row have added nothing.
 _IDLE_SUMS, _MOST_SUMS = 2, 10
 
@@ -136,8 +136,6 @@ def adjust(column: np.ndarray, z: Covariates, degree: int, learner: Any) -> Adju
         curves[0] = target
     else:
         spread = _spread(z, mean.residuals, summaries)
-        if spread.std() > _UNEVEN_SPREAD:
-            summaries.append(CurveAxis.of_fit(spread))
         scaled = mean.residuals / spread
         curves = rank_curves(scaled, degree)
         curves[0] = clipped_residuals(scaled, 2.5, 0.8)

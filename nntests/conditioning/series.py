@@ -13,6 +13,7 @@ from .learning.basis import Basis
 from .products import Curves
 from .residuals import Adjusted
 
+# `benchmarks/run.py rules-given` measures the test without each rule, and series-given with all.
 _OVERTONES, _LAGS = 6, 2
 _ROWS_PER_COSINE, _MOST_COSINES = 30, 40
 _FEWEST_MEMORIES = 15

@@ -8,6 +8,7 @@ from ..inputs.ties import has_few_levels, row_codes
 from ..inputs.variables import Variable
 from ..numerics import features
 
+# These only choose between the exact test within strata and the regression.
 _ROWS_PER_STRATUM, _SHARE_IN_STRATA = 4, 0.8
 _LONE_ROWS, _LONE_SHARE = 5, 0.05
 # A residual this small beside its variable is rounding: the confounders determine the variable.

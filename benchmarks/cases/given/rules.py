@@ -57,15 +57,26 @@ def log_normal(rng, link=0.0):
     return np.exp(x), np.exp(y), np.exp(z)
 
 
-def floored(rng, link=0.0):
-    x, y, z = confounded(2, linear, lambda u, z: link * u)(rng)
-    return np.maximum(x, 0), np.maximum(y, 0), z
-
-
 def shared_skew(rng):
     """The confounder leaves the mean and the variance alone, and turns the skew round."""
     z = rng.normal(size=500)
     return *(np.sign(z) * (rng.exponential(size=(2, 500)) - 1)), z
+
+
+def ratings(rng, link=0.0):
+    """Whole numbers around zero, which spread more where the confounder is far from zero."""
+    z, u, v = rng.normal(size=(3, 500))
+    return *np.round((0.5 + z**2) * np.array([u, v + link * u])).clip(-4, 4), z
+
+
+def floored_curve(rng, link=0.0):
+    x, y, z = confounded(1, scenarios.curved, lambda u, z: link * u, noise=0.2)(rng)
+    return np.maximum(x, 0), np.maximum(y, 0), z
+
+
+def quadratic_form(rng):
+    z = rng.normal(size=(500, 5))
+    return shared_mean(np.sum(z @ rng.normal(size=(5, 5)) * z, axis=1), z, rng)
 
 
 def events(score, steepness):
@@ -78,12 +89,17 @@ def in_clusters(rng, link=0.0):
 
 
 def shared_season(rng):
-    pulses = 3 * series.season(period=37.3).clip(min=0) ** 4
-    return pulses + series.white(rng), pulses + series.white(rng), series.white(rng)
+    wave = 3 * series.season(period=37.3)
+    return wave + series.white(rng), wave + series.white(rng), series.white(rng)
 
 
 def trend_in_noise(rng):
     return series.walk(rng) / 5 + series.white(rng)
+
+
+def against_time(rng, link=0.0):
+    z = series.white(rng)
+    return series.LINE, link * series.LINE + z + series.arma(rng, ar=(0.8,)), z
 
 
 def one_of_many(rng, link=0.0):
@@ -111,11 +127,13 @@ CASES = {
     "few rows": with_common(confounded(10, linear, n=50), 0.45),
     "square link": (confounded(1, linear), confounded(1, linear, lambda u, z: 0.13 * u**2)),
     "log-normal": with_link(log_normal, 0.13),
-    "floored": with_link(floored, 0.2),
     "heavy tails": with_common(held_out.heavy_tails, 0.7),
     "unequal spreads": with_common(confounded(1, linear, spread=lambda z: np.exp(z[:, 0])), 0.12),
+    "ratings": with_link(ratings, 0.2),
+    "floored curve": with_link(floored_curve, 0.2),
+    "little noise": with_common(confounded(2, scenarios.joint, noise=0.02, n=200), 0.02),
     "changing skew": with_common(shared_skew, 0.35),
-    "bump": with_common(effect_of(lambda z: np.exp(-np.sum(z**2, axis=1) / 3), 3), 0.3),
+    "quadratic form": with_common(quadratic_form, 0.3),
     "fast wave": with_common(effect_of(lambda z: np.sin(3 * z[:, 0] ** 2), 1), 0.3),
     "oblique wave": with_common(effect_of(lambda z: np.sin(2 * linear(z)[0]), 4)),
     "product": with_common(effect_of(lambda z: z[:, :3].prod(axis=1), 4)),
@@ -133,6 +151,7 @@ CASES = {
     "series": with_common(series.GIVEN["AR(0.9) given AR(0.9)"], 0.2),
     "series of walks": with_common(series.GIVEN["walks given noise"], 0.35),
     "series with trends": with_common(series.confounded(trend_in_noise, series.white), 0.6),
+    "series against the time": with_link(against_time, 2.0),
     "series with seasons": with_common(shared_season, 0.4),
 }
 
@@ -186,20 +205,19 @@ RULES = {
     "a logarithmic scale for a skewed variable": Rule(
         "log-normal", "residuals.working_scale", lambda column, z: winsorised(column)
     ),
-    "heavy ties keep their values": Rule("floored", "residuals.is_heavily_tied", zero),
-    "fewer curves for heavy ties": Rule("floored", "residuals._TIED_DEGREE", NEVER),
+    "heavy ties keep their values": Rule("floored curve", "residuals.is_heavily_tied", zero),
+    "fewer curves for heavy ties": Rule("floored curve", "residuals._TIED_DEGREE", NEVER),
     "residuals are divided by their spread": Rule(
         "unequal spreads", "residuals._spread", lambda z, residuals, _: np.ones(len(residuals))
     ),
     "a floor under the spread": Rule("unequal spreads", "residuals._LEAST_SPREAD", 1e-3),
-    "curves in the fitted spread": Rule("unequal spreads", "residuals._UNEVEN_SPREAD", NEVER),
     "wild residuals are drawn in": Rule("heavy tails", "residuals.clipped_residuals", first),
     "the parabola levels off": Rule("square link", "residuals._PARABOLA_TOP", NEVER),
-    "higher curves get their own fits": Rule("changing skew", "residuals._SEARCHED_DEGREE", 1),
+    "higher curves get their own fits": Rule("ratings", "residuals._SEARCHED_DEGREE", 1),
     "a higher penalty in those fits": Rule("changing skew", "residuals.fit", usual_penalty),
     "longer terms for the mean": Rule("rings", "residuals._MEAN_TERM_SIZE", 24),
     "products of confounders": without_terms("product", terms.products),
-    "surfaces": without_terms("bump", terms.surfaces),
+    "surfaces": without_terms("quadratic form", terms.surfaces),
     "oblique directions": without_terms("oblique wave", terms.indices),
     "directions from local planes": Rule(
         "oblique wave", "learning.terms.indices._steepest", lambda columns, _: columns[:, 0]
@@ -224,11 +242,11 @@ RULES = {
         "rough, 100 rows", BIAS + "_FEWEST_ROWS_PER_FUNCTION", 0
     ),
     "a limit on those biases": Rule("rough, 100 rows", BIAS + "_MOST_GUESSED", NEVER),
-    "bias from a large nonlinear gain": Rule("rough, 100 rows", BIAS + "_LEFT_PER_GAIN", 0),
+    "bias from a large nonlinear gain": Rule("little noise", BIAS + "_LEFT_PER_GAIN", 0),
     "lack of fit among neighbours": Rule("checkerboard", BIAS + "_neighbour_correlation", zero),
     "lack of fit along random waves": Rule("weak interactions", BIAS + "_wave_share", zero),
-    "a smaller sandwich variance": Rule("heavy tails", "products._SANDWICH_SHARE", 1, True),
-    "an allowance for leverage": Rule("few rows", "products._LEAST_FREEDOM", 1, True),
+    "a smaller sandwich variance": Rule("square link", "products._SANDWICH_SHARE", 1, True),
+    "an allowance for leverage": Rule("few rows", "learning.basis.LEAST_FREEDOM", 1, True),
     "an allowance for terms too weak to select": Rule("150 levels", "levels._TOO_WEAK", 0, True),
     "the component for many levels": Rule(
         "150 levels", "covariance.strongest_level_effect", nothing, True
@@ -240,6 +258,9 @@ RULES = {
     "overtones of those seasons": Rule("series with seasons", "series._OVERTONES", 0, True),
     "only the trend for wandering series": Rule(
         "series of walks", "series._FEWEST_MEMORIES", 0, True
+    ),
+    "blocks outlast the memory": Rule(
+        "series against the time", "regression._MEMORIES_PER_BLOCK", 0, True
     ),
     "the component for innovations": Rule("series", "covariance._INNOVATIONS_WEIGHT", 1e-300, True),
     "slow waves are taken out of innovations": Rule(

@@ -8,6 +8,10 @@ import numpy as np
 
 from ...numerics.whitening import orthonormal
 
+# A row counts as keeping at least this share of its variance, however high its leverage.
+# `benchmarks/run.py rules-given` measures the test with no allowance for leverage.
+LEAST_FREEDOM = 0.05
+
 
 @dataclass(frozen=True)
 class Basis:
@@ -38,6 +42,11 @@ class Basis:
     @property
     def leverages(self) -> np.ndarray:
         return 1 / self.group_sizes[self.groups] + np.einsum("ki,ki->i", self.vectors, self.vectors)
+
+    @property
+    def inflation(self) -> np.ndarray:
+        """For each row, the factor that undoes the shrinking of its squared residual by the fit."""
+        return 1 / np.maximum(1 - self.leverages, LEAST_FREEDOM)
 
     def residuals(self, functions: np.ndarray) -> np.ndarray:
         if len(self.group_sizes) == 1:

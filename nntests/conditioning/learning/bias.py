@@ -2,6 +2,9 @@
 
 What two fits both miss looks like dependence: a share u in each shifts a z-score by u√n. The test
 allows for that shift, so a fit that is in doubt costs power and not level.
+
+The constants are rules of thumb, not bounds. `benchmarks/run.py rules-given` gives the level and
+the power without each rule, and the benchmarks given-rough and given-held-out the level with all.
 """
 
 import numpy as np
@@ -83,7 +86,7 @@ def _wave_share(z: Covariates, sources: np.ndarray, found: SelectedFit, frequenc
     waves = found.basis.residuals(np.cos(angles.astype(np.float32)))
     terms = waves * (found.residuals / found.residuals.std())
     totals = terms.sum(axis=1)
-    terms /= np.sqrt(np.maximum(1 - found.basis.leverages, 0.05))
+    terms *= np.sqrt(found.basis.inflation)
     if z.membership is not None:
         terms = terms @ z.membership
     lengths, gram = np.einsum("ki,ki->i", terms, terms), terms @ terms.T

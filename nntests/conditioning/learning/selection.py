@@ -13,6 +13,8 @@ from .basis import Basis
 from .covariates import Covariates
 from .terms.state import DEGREE, FitState, FittedTerm, Proposer, Term
 
+# What a fit misses decides the level. `benchmarks/run.py rules-given` measures the test without
+# each kind of term, the limit by events, the spare functions and the allowance for clusters.
 MOST_FUNCTIONS = 300
 _ALWAYS_ALLOWED = 64
 _MOST_STEPS = 40
