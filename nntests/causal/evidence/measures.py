@@ -20,7 +20,7 @@ _DEGREE = 8
 _DAMPING = 1 / np.arange(1, _DEGREE + 1)
 _BINS, _REACH = 256, 2.5
 _FINEST = 2e-3
-_NORMAL_ENTROPY = np.log(2 * np.pi * np.e) / 2
+_NORMAL_ENTROPY = (np.log(2 * np.pi) + 1) / 2
 # Half the inverse variance of each moment of a standardised normal sample.
 _SKEW_WEIGHT, _PEAK_WEIGHT = 36 / (8 * np.sqrt(3) - 9), 24 / (16 * np.sqrt(3) - 27)
 
