@@ -10,7 +10,7 @@ import nntests as nt
 
 from ..common import DATA, Benchmark, is_present
 from ..repeats import means
-from .changing_series import HARD, KINDS, NULLS, OTHER_KINDS, regimes
+from .changing_series import HARD, KINDS, NULLS, OTHER_KINDS, SLOW_NULLS, regimes
 
 TURING = DATA / "turing"
 REAL_MARGIN, SIMULATED_MARGIN = 5, 10
@@ -75,8 +75,8 @@ def real_figures(table):
     return {"series": table["reported"].count(), "silent": table["reported"].eq(0).sum()}
 
 
-def level(settings):
-    return means(settings, NULLS, lambda draw, rng: {"any": bool(positions(draw(rng), rng))})
+def level(nulls, settings):
+    return means(settings, nulls, lambda draw, rng: {"any": bool(positions(draw(rng), rng))})
 
 
 def f1(found, truth):
@@ -127,7 +127,12 @@ BENCHMARKS = {
     "changes-real": Benchmark(
         "Change points of annotated real series.", real, 10, (TURING,), figures=real_figures
     ),
-    "changes-level": Benchmark("False changes in series that have none.", level, 400),
+    "changes-level": Benchmark(
+        "False changes in series that have none.", partial(level, NULLS), 400
+    ),
+    "changes-slow-level": Benchmark(
+        "False changes where the level moves slowly.", partial(level, SLOW_NULLS), 100
+    ),
     "changes-kinds": Benchmark("F1 for each kind of change, beside ruptures.", kinds, 80),
     "changes-hard": Benchmark("F1 for many or short changes, and dependent rows.", hard, 25),
 }

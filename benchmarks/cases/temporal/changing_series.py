@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from ..series import arma, chain, garch, in_noise, walk
+from ..series import arma, chain, garch, in_noise, long_memory, walk
 
 N = 500
 
@@ -48,7 +48,12 @@ NULLS = {
     "seasonal AR(0.7) at lag 12": partial(arma, n=N, ar=[0] * 11 + [0.7]),
     "linear trend": partial(trend, n=N),
     "random walk": partial(walk, n=N),
+}
+# These have no change either, but their level moves so slowly that it often passes for changes.
+SLOW_NULLS = {
     "ARMA(0.9, -0.5), 150 rows": partial(arma, n=150, ar=[0.9], ma=[-0.5]),
+    "long memory": partial(long_memory, n=N),
+    "faint memory": partial(in_noise, n=N, weight=0.97, share=0.15),
     "AR(0.95) in as much noise": partial(in_noise, n=N),
     "counts whose log rate is AR(0.95)": lambda rng: rng.poisson(np.exp(1 + arma(rng, N, [0.95]))),
 }
