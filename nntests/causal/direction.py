@@ -138,7 +138,7 @@ def causal_direction(
     This assumes that one does cause the other, with no strong common cause, selection or feedback.
     The default fits several models of cause and noise in each direction, and weighs how well they
     fit. It names a direction if its `confidence` is above 0.8. That confidence is calibrated on
-    simulated pairs. It is too high on real ones, where about one named direction in five is wrong.
+    simulated pairs. It is too high on real ones, where one named direction in three is wrong.
 
     Parameters
     ----------

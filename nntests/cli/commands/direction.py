@@ -41,7 +41,7 @@ class DirectionCommand(Command, FileOptions):
         if result.reason:  # The sentence on a named direction has its confidence.
             figures += f" The confidence is {result.confidence:.2f}."
         else:
-            figures += " On real pairs, about one named direction in five is wrong."
+            figures += " On real pairs, about one named direction in three is wrong."
         lines = [*sentences(result), figures, *rows.notes, SEED(seed=self.seed)]
         fields = json_fields(result)
         # Unlike the result's own n, this one counts the outliers too.
