@@ -1,15 +1,23 @@
-"""How every kernel is compiled: lazily, without the GIL, and cached where that is possible."""
+"""How every kernel is compiled: lazily, without the GIL, and cached where that is possible.
+
+Only speed rests on Numba's private names. Without them, or with a cache that cannot be used, the
+kernels are compiled again in each process. Nothing here touches anyone else's Numba code.
+"""
 
 import gc
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, NoReturn, TypeVar, cast
 
 import numba
-from numba.core import event
-from numba.core.caching import FunctionCache
+
+try:
+    from numba.core.caching import FunctionCache
+except ImportError:
+    FunctionCache = object
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -17,50 +25,75 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # putting all the sources' checksum in that name makes it notice an edited callee too.
 _SOURCES = sorted(Path(__file__).parent.rglob("*.py"))
 _CHECKSUM = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES))
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {"nogil": True, "error_model": "numpy"}
 # Sums may be reordered so that they vectorise. Infinities and NaN keep their meaning.
 _REORDERED = {"reassoc", "contract", "nsz"}
 
 
-class _MachineCodeCache(FunctionCache):
-    """Loads code without first importing Numba's compiler, which takes a third of start-up."""
+class _Cache(FunctionCache):
+    """A damaged entry is compiled again, and a failed write costs only the next start."""
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
+        try:
+            return self._load(signature, context)
+        except Exception:  # A cut or garbled pickle can raise anything.
+            with suppress(Exception):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(signature, compiled)
+
+    def _load(self, signature: Any, context: Any) -> Any:
+        return super().load_overload(signature, context)
 
 
-class _PauseCollector(event.Listener):
+class _MachineCodeCache(_Cache):
+    """Loads code without first importing Numba's compiler, which takes a third of start-up."""
+
+    def _load(self, signature: Any, context: Any) -> Any:
+        return self._load_overload(signature, context)
+
+
+def _supported(**options: bool) -> dict[str, bool]:
+    """Those of some undocumented options that this Numba still has."""
+    known = getattr(getattr(numba.core, "cpu", None), "CPUTargetOptions", None)
+    return {name: value for name, value in options.items() if hasattr(known, name)}
+
+
+def _without_collecting(compile_: Callable[[Any], Any], signature: Any) -> Any:
     """Compiling makes many objects and little garbage, so collecting wastes a sixth of its time."""
-
-    paused_for: Any = None
-
-    def on_start(self, started: event.Event) -> None:
-        dispatcher = started.data["dispatcher"]
-        if gc.isenabled() and dispatcher.py_func.__module__.startswith(f"{__package__}."):
-            self.paused_for = dispatcher
-            gc.disable()
-
-    def on_end(self, ended: event.Event) -> None:
-        if ended.data["dispatcher"] is self.paused_for:
-            self.paused_for = None
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        return compile_(signature)
+    finally:
+        if was_enabled:
             gc.enable()
 
 
-event.register("numba:compile", _PauseCollector())
+def _disabled(*arguments: Any) -> NoReturn:
+    raise RuntimeError(
+        "NUMBA_DISABLE_JIT is set, but nntests has loops that only run when compiled; unset it."
+    )
 
 
-def _cached(function: Function, cache: type[FunctionCache], **options: Any) -> Function:
+def _cached(function: Function, cache: type[_Cache], **options: Any) -> Function:
+    if numba.config.DISABLE_JIT:
+        return cast(Function, _disabled)
     function.__qualname__ += f"_{_CHECKSUM:08x}"
-    compiled = numba.njit(**_OPTIONS, **options)(function)
-    with suppress(RuntimeError):  # No directory is writable.
+    compiled = numba.njit(**_OPTIONS, **_supported(no_cfunc_wrapper=True), **options)(function)
+    compiled.compile = partial(_without_collecting, compiled.compile)
+    # No directory is writable, or Numba keeps its cache in another way.
+    with suppress(RuntimeError, TypeError, AttributeError):
         compiled._cache = cache(function)
     return cast(Function, compiled)
 
 
 def kernel(function: Function) -> Function:
     """Compile on first call. Kernels are serial: `run_tasks` spreads them over cores."""
-    return _cached(function, FunctionCache, fastmath=_REORDERED)
+    return _cached(function, _Cache, fastmath=_REORDERED)
 
 
 def bare_kernel(function: Function) -> Function:
@@ -68,7 +101,9 @@ def bare_kernel(function: Function) -> Function:
 
     It compiles and loads several times faster. Its sums keep their order on every processor.
     """
-    return _cached(function, _MachineCodeCache, _nrt=False, no_rewrites=True, fastmath={"contract"})
+    options = _supported(_nrt=False, no_rewrites=True)
+    cache = _MachineCodeCache if "_nrt" in options else _Cache
+    return _cached(function, cache, fastmath={"contract"}, **options)
 
 
 def inlined(function: Function) -> Function:
@@ -76,5 +111,7 @@ def inlined(function: Function) -> Function:
 
     Without Numba's runtime it counts no references, which would cost more than its own work.
     """
-    options = {"forceinline": True, "_nrt": False, "no_cpython_wrapper": True}
+    options = _supported(
+        forceinline=True, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True
+    )
     return cast(Function, numba.njit(fastmath=_REORDERED, **options, **_OPTIONS)(function))

@@ -11,13 +11,12 @@ from typing import Any
 
 from llvmlite import binding, ir
 from numba import config, types
-from numba.core import cgutils, codegen
+from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 # What Numba compiles for, which its settings can make less than the processor has.
-_FEATURES = (
-    codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
-).split(",")
+_HOST = binding.get_host_cpu_features().flatten() if config.ENABLE_AVX else ""
+_FEATURES = (_HOST if config.CPU_FEATURES is None else config.CPU_FEATURES).split(",")
 _AVX512 = binding.llvm_version_info >= (20,) and "+avx512f" in _FEATURES
 _AVX2 = "+avx2" in _FEATURES and not _AVX512
 WIDTH = 16 if _AVX512 else 8

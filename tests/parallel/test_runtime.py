@@ -179,3 +179,50 @@ nt.two_sample_test(x[:100], y[:100])
 print(nt.two_sample_test(x, x + 1, statistic="energy", rng=0).pvalue)
 """
     assert python(code) == python(code) == "0.001\n"
+
+
+ONE_KERNEL = """
+from nntests.numerics.lanes import partner_lanes
+print(np.ravel(partner_lanes(np.arange(5)[None], False))[0])
+"""
+
+
+def test_a_damaged_cache_is_rebuilt(tmp_path):
+    expected = python(ONE_KERNEL, NUMBA_CACHE_DIR=str(tmp_path))
+    for pattern in ("*.nbc", "*.nbi"):
+        (path,) = tmp_path.rglob(pattern)
+        whole = path.stat().st_size
+        path.write_bytes(path.read_bytes()[: whole // 2])
+        assert python(ONE_KERNEL, NUMBA_CACHE_DIR=str(tmp_path)) == expected
+        assert path.stat().st_size > 0.9 * whole
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        "def fail(*_): raise OSError(28, 'No space left')\ncaching.IndexDataCacheFile.save = fail",
+        "import numba.core.ccallback\ndel caching.FunctionCache",
+        "del caching.Cache._load_overload, caching.Cache._save_overload",
+        "del cpu.CPUTargetOptions",
+    ],
+    ids=["a full disk", "no cache class", "no cache methods", "no private options"],
+)
+def test_kernels_run_without_numbas_private_parts_or_a_disk(fault, tmp_path):
+    code = f"from numba.core import caching, cpu\n{fault}\n{ONE_KERNEL}"
+    assert python(code, NUMBA_CACHE_DIR=str(tmp_path)) == "0\n"
+
+
+def test_a_users_own_numba_code_is_left_alone():
+    code = """
+import gc, numba
+nt.two_sample_test(x[:100], y[:100])
+space = {"__name__": None}
+exec("def own(a): return min(a[0], 2, 3) + max(a) + abs(-a[1]) + (a + a)[0]", space)
+print(space["own"].__module__, numba.njit(space["own"])(np.array([1.0, 4.0])), gc.isenabled())
+"""
+    assert python(code) == "None 11.0 True\n"
+
+
+def test_switching_off_the_compiler_is_named_as_the_cause():
+    code = "try: nt.two_sample_test(x, y)\nexcept RuntimeError as error: print(error)"
+    assert "NUMBA_DISABLE_JIT" in python(code, NUMBA_DISABLE_JIT="1")
