@@ -1,11 +1,16 @@
 """A conditional independence test for causal-learn. Importing this registers it as `NNTESTS`."""
 
+import pickle
+import traceback
+import uuid
 from collections.abc import Sequence
 from typing import Any
 
+import joblib
 import numpy as np
 import pandas as pd
 
+from .. import __version__
 from ..designs.plans import PRESUMED_INDEPENDENT
 from ..extras import needs_extra
 from .search import SearchTest
@@ -21,14 +26,15 @@ class NNTest(CIT_Base):
 
     `pc(data, indep_test=NNTESTS)` and `fci(data, NNTESTS)` create it, and pass their keywords on.
     Each test drops the rows in which its own columns are missing. Small p-values are extrapolated,
-    so any alpha can be reached.
+    so any alpha can be reached. `mvpc=True` is refused, because it ends with linear tests.
 
     Parameters
     ----------
     data : ndarray
         The search's array of numbers.
     cache_path : str, optional
-        A JSON file in which causal-learn keeps the p-values.
+        A JSON file in which causal-learn keeps the p-values. Only those of the same data and
+        options are used again.
     categorical : sequence of int, optional
         The positions of columns whose numbers are only labels.
     rng : int, default 0
@@ -59,10 +65,16 @@ class NNTest(CIT_Base):
         learner: Any = None,
         **options: Any,
     ) -> None:
+        if any(frame.f_code.co_name == "mvpc_alg" for frame, _ in traceback.walk_stack(None)):
+            raise ValueError(
+                "With mvpc=True, causal-learn tests every edge again with Fisher's z, and so drops "
+                "the curved ones. Leave mvpc out: each test here drops its own missing rows."
+            )
         super().__init__(data, cache_path=cache_path)
-        self.check_cache_method_consistent(
-            NNTESTS, repr((list(categorical), rng, learner, options))
-        )
+        self.method = NNTESTS
+        # causal-learn does not notice another test's cache, so our keys say whose they are.
+        settings = data, list(categorical), rng, learner, options, __version__
+        self._prefix = _fingerprint(settings) if cache_path else ""
         self._table = pd.DataFrame(data).astype(dict.fromkeys(categorical, "category"))
         options = {"nan_policy": "omit", **options}
         options["permute"] = options.get("permute") or PRESUMED_INDEPENDENT
@@ -70,6 +82,7 @@ class NNTest(CIT_Base):
 
     def __call__(self, X: int, Y: int, condition_set: Sequence[int] | None = None) -> float:
         xs, ys, given, key = self.get_formatted_XYZ_and_cachekey(X, Y, condition_set)
+        key = self._prefix + key
         if key not in self.pvalue_cache:
             try:
                 self.pvalue_cache[key] = self._pvalue(xs, ys, given)
@@ -83,6 +96,13 @@ class NNTest(CIT_Base):
     def _pvalue(self, xs: list[int], ys: list[int], given: list[int]) -> float:
         x, y, z = self._table[xs], self._table[ys], self._table[given] if given else None
         return self._test(x, y, z, rng=np.random.default_rng([self._seed, *xs, *ys, *given])).pvalue
+
+
+def _fingerprint(settings: tuple) -> str:
+    try:
+        return f"{NNTESTS} {joblib.hash(settings)} "
+    except (pickle.PicklingError, TypeError):  # A lambda has no lasting name, so it shares nothing.
+        return f"{NNTESTS} {uuid.uuid4().hex} "
 
 
 register_ci_test(NNTESTS, NNTest)

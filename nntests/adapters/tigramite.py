@@ -25,7 +25,7 @@ class NNTest(CondIndTest):
 
     A link's value is its conditional mutual information. Its p-value is `independence_test`'s with
     `extrapolate=True`, so any alpha can be reached. Columns that `data_type` marks as discrete are
-    categories.
+    categories. A time step that a bootstrap has drawn several times counts once.
 
     Parameters
     ----------
@@ -89,7 +89,7 @@ class NNTest(CondIndTest):
         self, array: np.ndarray, xyz: np.ndarray, data_type: np.ndarray | None = None
     ) -> float:
         """The conditional mutual information in nats. tigramite calls this for each link."""
-        return mutual_information(**_variables(array, xyz, data_type), estimator="ksg")
+        return mutual_information(**self._each_step_once(array, xyz, data_type)[0], estimator="ksg")
 
     def get_shuffle_significance(
         self,
@@ -100,12 +100,10 @@ class NNTest(CondIndTest):
         return_null_dist: bool = False,
     ) -> Any:
         """The p-value, and the null distribution if asked for. tigramite calls this too."""
-        variables = _variables(array, xyz, data_type)
+        variables, steps = self._each_step_once(array, xyz, data_type)
         # For tigramite the rows are always steps in time.
-        variables["x"] = dated("x", variables["x"], Clock(self._steps(array.shape[1]), dated=True))
-        result = self._test(
-            **variables, permute=self._design(array.shape[1]), rng=self.random_state
-        )
+        variables["x"] = dated("x", variables["x"], Clock(steps, dated=True))
+        result = self._test(**variables, permute=self._design(steps), rng=self.random_state)
         return (result.pvalue, result.null_distribution) if return_null_dist else result.pvalue
 
     def get_model_selection_criterion(
@@ -115,10 +113,17 @@ class NNTest(CondIndTest):
         array, xyz, data_type = self.dataframe.construct_array(
             X=[(j, 0)], Y=[(j, 0)], Z=parents, tau_max=tau_max, mask_type=self.mask_type
         )
-        _, y, given = _variables(array, xyz, data_type).values()
+        _, y, given = self._each_step_once(array, xyz, data_type)[0].values()
         return akaike_criterion(
-            *paired("raise", y=y, given=0 * array[0] if given is None else given)
+            *paired("raise", y=y, given=np.zeros(len(y)) if given is None else given)
         )
+
+    def _each_step_once(
+        self, array: np.ndarray, xyz: np.ndarray, data_type: np.ndarray | None
+    ) -> tuple[dict[str, Any], np.ndarray]:
+        """The variables and their time steps. Copies of a row would be its nearest neighbours."""
+        steps, rows = np.unique(self._steps(array.shape[1]), return_index=True)
+        return _variables(array[:, rows], xyz, data_type), steps
 
     def _steps(self, rows: int) -> np.ndarray:
         """The time steps that lags and masks have left in the current test."""
@@ -129,11 +134,11 @@ class NNTest(CondIndTest):
         starts = dict(zip(lengths, np.cumsum([0, *lengths.values()]), strict=False))
         return np.concatenate([starts[key] + np.asarray(used[key], dtype=int) for key in used])
 
-    def _design(self, rows: int) -> Permute:
+    def _design(self, steps: np.ndarray) -> Permute:
         """For those time steps."""
         if isinstance(self._permute, Independent | Serial | None) or self.dataframe is None:
             return self._permute
-        steps, total = self._steps(rows), sum(self.dataframe.T.values())
+        total = sum(self.dataframe.T.values())
         origin = Origin(pd.RangeIndex(total), False, np.ones(total, dtype=bool))
         return on_subsets(self._permute, (origin,), "raise")(steps)
 

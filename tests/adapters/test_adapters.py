@@ -146,3 +146,54 @@ def test_scores_for_classes_ignore_their_numbering_and_take_sparse_features(rng)
     again = dependence_classif(sparse.csr_array(features), rng.permutation(10)[classes])
     assert np.array_equal(again, (scores, pvalues))
     assert (pvalues < 0.01).tolist() == [True, False, False]
+
+
+def test_a_cache_gives_back_only_its_own_pvalues(tmp_path, rng):
+    pytest.importorskip("causallearn")
+    from causallearn.utils.cit import CIT
+
+    from nntests.adapters.causal_learn import NNTest
+
+    x = np.tile([-2.0, -1, 1, 2], 30)[rng.permutation(120)]
+    data, path = np.c_[x, x**2], str(tmp_path / "cache.json")
+
+    def saved(test):
+        pvalue, test.SAVE_CACHE_CYCLE_SECONDS = test(0, 1), -1
+        test.save_to_local_cache()
+        return pvalue
+
+    assert saved(CIT(data, "fisherz", cache_path=path)) > 0.9
+    options = {"extrapolate": False, "cache_path": path}
+    assert saved(NNTest(data, n_resamples=19, **options)) == 0.05
+    assert saved(NNTest(data, n_resamples=99, **options)) == 0.01
+    again = NNTest(data, n_resamples=99, **options)
+    again._pvalue = None  # It must not need to test.
+    assert again(0, 1) == 0.01
+    assert NNTest(data, n_resamples=19, statistic=lambda x, y: 0.0, **options)(0, 1) == 1
+
+
+def test_the_search_that_ends_with_linear_tests_is_refused(collider):
+    pytest.importorskip("causallearn")
+    from causallearn.search.ConstraintBased.PC import pc
+
+    from nntests.adapters.causal_learn import NNTESTS
+
+    with pytest.raises(ValueError, match="Leave mvpc out"):
+        pc(collider, indep_test=NNTESTS, mvpc=True, show_progress=False)
+
+
+def test_a_bootstraps_repeated_steps_are_no_links(rng):
+    pytest.importorskip("tigramite")
+    from tigramite.data_processing import DataFrame
+    from tigramite.pcmci import PCMCI
+
+    from nntests.adapters.tigramite import NNTest
+
+    data = rng.normal(size=(200, 3))
+    data[1:, 1] += data[:-1, 0]
+    search = PCMCI(DataFrame(data), cond_ind_test=NNTest(sig_samples=99, seed=0))
+    options = {"tau_min": 1, "tau_max": 1, "pc_alpha": 0.05}
+    runs = search.run_bootstrap_of("run_pcmci", options, boot_samples=6, seed=0)
+    found = (runs["boot_results"]["p_matrix"][..., 1] <= 0.05).mean(axis=0)
+    assert found[0, 1] == 1
+    assert (found.sum() - 1) / 8 <= 0.2
