@@ -8,14 +8,17 @@ from pathlib import Path
 import pandas as pd
 
 from ..files.cells import SPREADSHEETS
-from ..files.table import PARQUET, Reading, TableFile
+from ..files.table import Reading, TableFile, is_parquet
 from ..inputs.frames import Argument
 from ..inputs.time import as_times
 from ..inputs.variables import FEWEST_ROWS
 from ..results.notes import Note, listed
 from .options import BlankPolicy, FileOptions
 
-_NOT_DATA = {"line": "a title, comment, note, footer or repeated header", "column": "no name"}
+_NOT_DATA = {
+    "line": "a title, comment, note, footer, row of units or repeated header",
+    "column": "no name",
+}
 COLUMN_LEFT_OUT = Note("Left out column {name}: {reason}.")
 EXCLUDED = "it is in --exclude"
 
@@ -45,6 +48,7 @@ def open_table(path: Path, options: FileOptions, time: str | None = None) -> Tab
         encoding=options.encoding,
         sheet=options.sheet,
         header_row=options.header_row,
+        units_rows=options.units_rows,
         skip_footer=options.skip_footer,
         date_format=options.date_format,
         missing=options.missing or (),
@@ -61,8 +65,12 @@ def open_table(path: Path, options: FileOptions, time: str | None = None) -> Tab
 def _for_other_files(path: Path, options: FileOptions) -> dict[str, str | int | None]:
     """The flags that do not apply to this kind of file, with their values."""
     of_text = {"--delimiter": options.delimiter, "--encoding": options.encoding}
-    of_lines = {"--header-row": options.header_row, "--skip-footer": options.skip_footer}
-    if path.suffix.lower() in PARQUET:
+    of_lines = {
+        "--header-row": options.header_row,
+        "--units-rows": options.units_rows,
+        "--skip-footer": options.skip_footer,
+    }
+    if is_parquet(path):
         return {**of_text, **of_lines, "--sheet": options.sheet}
     return {**of_text} if path.suffix.lower() in SPREADSHEETS else {"--sheet": options.sheet}
 

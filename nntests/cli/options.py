@@ -230,6 +230,9 @@ class FileOptions:
     header_row: Annotated[
         int | None, _in_panel(_FILE, "The line with the names; 0 if none.", min=0)
     ] = None
+    units_rows: Annotated[
+        int | None, _in_panel(_FILE, "Rows of units or descriptions under the header.", min=0)
+    ] = None
     skip_footer: Annotated[int | None, _in_panel(_FILE, "Rows at the end to leave out.", min=0)] = (
         None
     )

@@ -15,7 +15,7 @@ from ..extras import needs_extra
 
 SPREADSHEETS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _DELIMITERS = "\t;,| "
-_SAMPLE_ROWS = 200
+_SAMPLE_ROWS, _LONGEST_CELL = 200, 2**31 - 1
 COMMENT = ("#", "%")
 _NUMBER = re.compile(r"\s*[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?\s*")
 
@@ -30,11 +30,12 @@ class Cells(NamedTuple):
 
 def spreadsheet_cells(path: Path, sheet: str | None) -> Cells:
     with needs_extra("excel", "Reading a spreadsheet"):
-        from python_calamine import CalamineError, CalamineWorkbook
+        from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
     merges = path.suffix.lower() != ".ods"  # The reader cannot see those of OpenDocument.
     try:
         book = CalamineWorkbook.from_path(path)
-        names = [name for name in book.sheet_names if sheet in (None, name)]
+        shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        names = shown if sheet is None else {sheet} & set(book.sheet_names)
         sheets = [book.get_sheet_by_name(name, load_merged_cells=merges) for name in names]
     except CalamineError as error:
         raise ValueError(f"{path.name} cannot be read as a spreadsheet: {error}") from None
@@ -58,15 +59,14 @@ def text_cells(path: Path, encoding: str | None, delimiter: str | None) -> Cells
             "--encoding or, if it is a spreadsheet or Parquet, give it the usual file extension."
         )
     lines = io.StringIO(text, newline="").readlines()
+    csv.field_size_limit(_LONGEST_CELL)
     mark = delimiter or _find_delimiter(lines)
-    reader, rows, line, width = _split(lines, mark), {}, 0, 0
+    reader, rows, line = _split(lines, mark), {}, 0
     try:
         for row in reader:
-            # An open quote swallows the rows that follow, delimiters and all.
-            inner = (s for cell in row for s in cell.splitlines()[1:3])
-            if reader.line_num > line + 1 and any(0 < width - 1 == s.count(mark) for s in inner):
-                raise csv.Error
-            line, width = reader.line_num, max(width, len(row))
+            if reader.line_num > line + 1:  # An open quote swallows the rows that follow.
+                list(_split(lines[line : reader.line_num], mark, strict=True))
+            line = reader.line_num
             rows[line] = row
     except csv.Error:
         raise ValueError(f"A quote on line {line + 1} of {path.name} is open; close it.") from None
@@ -82,24 +82,25 @@ def count_numbers(row: list) -> int:
     return sum(bool(_NUMBER.fullmatch(str(cell))) for cell in row)
 
 
-def _split(lines: list[str], delimiter: str) -> Any:
+def _split(lines: list[str], delimiter: str, strict: bool = False) -> Any:
     spaced = (line.expandtabs(1).strip() if delimiter == " " else line for line in lines)
-    return csv.reader(spaced, delimiter=delimiter, skipinitialspace=True)
+    return csv.reader(spaced, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
 def _find_delimiter(lines: list[str]) -> str:
-    """The one that cuts the most rows into the same number of cells. A comma may be a decimal."""
+    """The one that cuts the largest share of rows into equally many cells."""
     table = dropwhile(lambda line: line.lstrip().startswith(COMMENT), filter(str.strip, lines))
-    lines = [line[:100_000] for line in islice(table, _SAMPLE_ROWS)] or lines[:1]
+    lines = [*islice(table, _SAMPLE_ROWS)] or lines[:1]
 
-    def agreement(delimiter: str) -> int:
+    def agreement(delimiter: str) -> float:
         rows = list(_split(lines, delimiter))
         if delimiter == " " and not (any(map(count_numbers, rows[-9:])) and len(rows[0]) > 1):
             return 0  # Words, or grouped thousands, in one column.
-        return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        return max(widths.values(), default=0) / max(len(rows), 1)
 
     counts = {delimiter: agreement(delimiter) for delimiter in _DELIMITERS}
     best = max(counts.values())
-    if best <= len(lines) / 4:
+    if best <= 1 / 4:
         return "\t"  # One column, which may hold commas.
     return next(delimiter for delimiter, count in counts.items() if count >= 0.8 * best)

@@ -2,19 +2,25 @@
 
 import re
 from collections import Counter
-from itertools import islice
+from collections.abc import Sequence
+from itertools import islice, pairwise, takewhile
 
 import pandas as pd
 
 from .cells import COMMENT, Cells, count_filled, count_numbers
-from .values import spelled
+from .values import is_word, spelled
 
 _SEARCHED_ROWS = 200
 _SUMMARY = re.compile(r"(?i)\s*(grand |sub-?)?(totals?|sum|mean|average|avg|summe|gesamt)\s*:?\s*")
 
 
 def tabulate(
-    cells: Cells, name: str, header_row: int | None, skip_footer: int | None
+    cells: Cells,
+    name: str,
+    header_row: int | None,
+    units_rows: int | None,
+    skip_footer: int | None,
+    missing: Sequence[str],
 ) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, list[int]]]:
     """By line, the cells of the columns with and without a name; and what was left out.
 
@@ -30,7 +36,13 @@ def tabulate(
     if line and line not in rows:
         raise ValueError(f"Line {line} of {name} is empty, so it cannot be the --header-row.")
     header = rows.get(line) or [f"column{i + 1}" for i in range(max(map(len, table.values())))]
-    body = {number: row for number, row in rows.items() if number > line and row != header}
+    below = {number: row for number, row in rows.items() if number > line}
+    labels = _label_rows(below, missing)
+    if skip_footer is None:
+        _refuse_second_table(below, labels, header, name)
+    if units_rows is None:
+        units_rows = len(list(takewhile(labels.__contains__, below)))
+    body = {n: row for n, row in islice(below.items(), units_rows, None) if row != header}
     header = [header[0].lstrip("#% ") if cells.delimiter == " " else header[0], *header[1:]]
     _drop_notes(body, header)
     if not body:
@@ -39,7 +51,11 @@ def tabulate(
         header = _longer_header(header, body, name)
     _check_widths(body, header, name)
     padded = [row[: len(header)] + [""] * (len(header) - len(row)) for row in body.values()]
-    frame, names = pd.DataFrame(padded, list(body), dtype=object), _names(header, name)
+    frame, names = (
+        pd.DataFrame(padded, list(body), dtype=object),
+        [" ".join(spelled(c).split()) for c in header],
+    )
+    names = ["" if label == "Unnamed: 0" else label for label in names]
     unnamed = [place for place, label in enumerate(names) if not label]
     lines = [number for number in cells.rows if number != line and number not in body]
     left_out = {"line": lines, "column": [i + 1 for i in unnamed if count_filled(frame[i])]}
@@ -69,16 +85,45 @@ def _find_header(rows: dict[int, list], name: str) -> int:
     numbers = {line: count_numbers(rows[line]) for line in lines or first}
     line, *below = numbers
     typical = Counter(map(numbers.get, below)).most_common(1)[0][0] if below else 0
-    names_follow = typical and not numbers[below[0]] and count_filled(rows[below[0]]) >= usual
+    fuller = below and (count_filled(rows[below[0]]) >= usual or len(rows[line]) < width)
+    names_follow = typical and not numbers[below[0]] and fuller
     title = count_filled(rows[line]) < usual or (usual == 1 and " " in str(rows[line][0]))
-    if title and names_follow:
-        return below[0]  # A title can fill most cells of a narrow table.
+    if (title or count_filled(rows[line]) > width + 1) and names_follow:
+        return below[0]  # A title can fill most cells of a narrow table, or more.
     if typical and numbers[line] >= typical:
         raise ValueError(
             f"Line {line} of {name} looks like data, not column names; pass --header-row {line} if "
             "it holds the names, or --header-row 0 to call them column1, column2 and so on."
         )
     return line
+
+
+def _label_rows(rows: dict[int, list], missing: Sequence[str]) -> set[int]:
+    """The lines that have words, and no number, in the columns of numbers: units, or names."""
+    first = pd.DataFrame(islice(rows.values(), _SEARCHED_ROWS), dtype=object).fillna("")
+    places = [p for p, cells in first.items() if 2 * count_numbers(cells) > count_filled(cells)]
+    parts = {n: [row[p] for p in places if p < len(row)] for n, row in rows.items()}
+    return {n for n, cells in parts.items() if _are_labels(cells, missing)}
+
+
+def _are_labels(cells: list, missing: Sequence[str]) -> bool:
+    if any(count_numbers([cell]) for cell in cells):
+        return False
+    return any(is_word(cell) and spelled(cell) not in missing for cell in cells)
+
+
+def _refuse_second_table(rows: dict[int, list], labels: set[int], header: list, name: str) -> None:
+    """Its names follow a title, or an empty line unless they only repeat the header."""
+    for before, line in pairwise(rows):
+        if line not in labels or count_filled(rows[line]) < 2 or line == max(rows):
+            continue
+        titled = count_filled(rows[before]) == 1 and not str(rows[before][0]).startswith(COMMENT)
+        if titled or (line > before + 1 and before not in labels and rows[line] != header):
+            count = sum(number >= line for number in rows) + titled
+            raise ValueError(
+                f"A second table starts on line {line} of {name}; pass --skip-footer {count} to "
+                f"read the first, or --header-row {line} to read the second."
+            )
 
 
 def _drop_notes(body: dict[int, list], header: list) -> None:
@@ -118,15 +163,6 @@ def _check_widths(body: dict[int, list], header: list, name: str) -> None:
                 f"Line {line} of {name} has {len(row)} cells but the header has {len(header)}; "
                 "mend that line, or check --delimiter, --header-row and --skip-footer."
             )
-
-
-def _names(header: list, name: str) -> list[str]:
-    names = [" ".join(spelled(cell).split()) for cell in header]
-    if repeated := [label for label, count in Counter(names).items() if label and count > 1]:
-        raise ValueError(
-            f"{name} has several columns named {repeated[0]!r}; rename them, or check --header-row."
-        )
-    return ["" if label == "Unnamed: 0" else label for label in names]
 
 
 def _refuse_summary_rows(frame: pd.DataFrame, name: str) -> None:

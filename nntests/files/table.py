@@ -16,7 +16,6 @@ from . import values
 from .cells import SPREADSHEETS, Cells, spreadsheet_cells, text_cells
 from .layout import tabulate
 
-PARQUET = (".parquet", ".pq")
 _SAMPLE_ROWS = 2000
 
 
@@ -29,6 +28,7 @@ class Reading:
     encoding: str | None = None
     sheet: str | None = None
     header_row: int | None = None
+    units_rows: int | None = None
     skip_footer: int | None = None
     date_format: str | None = None
     missing: Sequence[str] = ()
@@ -37,13 +37,19 @@ class Reading:
     time: str | None = None
 
 
+def is_parquet(path: Path) -> bool:
+    """A file, or a folder of partitions."""
+    files = path.rglob("*") if path.is_dir() else [path]
+    return any(file.suffix.lower() in (".parquet", ".pq") and file.exists() for file in files)
+
+
 class TableFile:
     def __init__(self, path: Path, reading: Reading) -> None:
-        if not path.is_file():
+        if not (path.is_file() or is_parquet(path)):
             raise FileNotFoundError(f"There is no file {str(path)!r}.")
         self.name, self._reading, cells = path.name, reading, Cells({})
         self.left_out: dict[str, list[int]] = {}
-        if path.suffix.lower() in PARQUET:
+        if is_parquet(path):
             with needs_extra("parquet", "Reading Parquet"):
                 frame = pd.read_parquet(path, engine="pyarrow", dtype_backend="pyarrow")
             index = frame.index
@@ -58,10 +64,10 @@ class TableFile:
                 cells = spreadsheet_cells(path, reading.sheet)
             else:
                 cells = text_cells(path, reading.encoding, reading.delimiter)
-            layout = reading.header_row, reading.skip_footer
+            layout = reading.header_row, reading.units_rows, reading.skip_footer, reading.missing
             self._cells, self._nameless, self.left_out = tabulate(cells, self.name, *layout)
         self._delimiter, self.encoding = cells.delimiter, cells.encoding
-        self.columns: list[str] = list(self._cells.columns)
+        self.columns: list[str] = list(self._cells.columns.unique())
         self._categorical = self.names(reading.categorical)
         self.time = self.names([reading.time] if reading.time else [])
         if len(self.time) > 1:
@@ -95,7 +101,7 @@ class TableFile:
 
     def labels(self, name: str) -> pd.Series:
         """A column of ids, as it is written."""
-        return self._text(self._cells[name]).reindex(self._cells.index)
+        return self._text(self._only(name)).reindex(self._cells.index)
 
     def groups(self, name: str) -> pd.Series:
         labels = self.labels(name)
@@ -104,7 +110,7 @@ class TableFile:
         return labels
 
     def column(self, name: str) -> pd.Series:
-        cells, reading = self._cells[name], self._reading
+        cells, reading = self._only(name), self._reading
         if name in self._categorical:
             return self.labels(name).astype("category")
         if cells.dtype != object and infer_dtype(cells) != "string":
@@ -148,6 +154,14 @@ class TableFile:
                 "or number; check --time, or pass --date-format."
             )
         return clock
+
+    def _only(self, name: str) -> pd.Series:
+        if (cells := self._cells[name]).ndim > 1:
+            raise ValueError(
+                f"{self.name} has several columns named {name!r}; rename them, or check "
+                "--header-row."
+            )
+        return cells
 
     def _text(self, cells: pd.Series) -> pd.Series:
         return values.as_text(cells.dropna(), self._reading.missing, self._reading.not_missing)

@@ -1,6 +1,7 @@
 """Turns a column's cells into numbers, dates or categories, and never guesses between readings."""
 
 import datetime
+import re
 from collections.abc import Collection
 from typing import NoReturn
 from unicodedata import normalize
@@ -22,8 +23,10 @@ _NUMBERS = {
     for mark, group in ((".", ","), (",", "."))
 }
 _DECORATED = r"^(?P<sign>[-+]?)(?P<before>[$€£¥]?) ?(?P<digits>.*?) ?(?P<after>[%$€£¥]?)$"
+_FACTORS = {"k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9, "T": 1e12}
 _CLOCK = r"-?\d+:\d\d(:\d\d(\.\d+)?)?"
-_HASH = r"[\da-fA-F-]{8,}"  # Or a UUID. Most start with a digit, as measurements do.
+# A hash, a UUID or an address may start with a digit, as a measurement does.
+_LABEL = r"(?s)[\da-fA-F-]{8,}|.*[A-Za-z]{3}\W+[A-Za-z]{2}.*"
 _MOST_LABELS, _MOST_CHECKED_LABELS = 12, 64
 # Spaces that do not break, and the full-width letters and digits of East Asian keyboards.
 _PLAIN_FORMS = dict.fromkeys(map(ord, "\xa0\u202f\u3000"), ord(" ")) | {
@@ -53,6 +56,12 @@ def spelled(cell: object, mark: str = ".", dates: str | None = None) -> str:
     if isinstance(cell, datetime.date):
         return cell.strftime(dates) if dates else cell.isoformat()
     return tidy(str(cell))
+
+
+def is_word(cell: object) -> bool:
+    """Whether a cell is neither blank nor a measurement such as "<0.1" or "5%"."""
+    text = spelled(cell).lower()
+    return text not in MISSING | _MISSING_NUMBERS and not re.fullmatch(r"[\W\d]*\d[\W\dkmb]*", text)
 
 
 def tidy(text: str) -> str:
@@ -112,9 +121,13 @@ def parse(
         return pd.to_timedelta(present.mask(present.str.count(":") == 1, present + ":00"))
     best = fits[decimal] if decimal else max(fits.values(), key=lambda fit: fit.sum())
     either = fits["."] | fits[","]
-    measured = bare.str.match(r"[<>~≤≥$€£¥]? ?[-+]?\.?\d") & ~bare.str.fullmatch(_HASH)
+    measured = bare.str.match(r"[<>~≤≥$€£¥]? ?[-+]?\.?\d") & ~bare.str.fullmatch(_LABEL)
     many = bare[measured].nunique() > _MOST_LABELS and measured.mean() > 0.5
     if many or either.mean() >= 0.5 or bare[either].nunique() > _MOST_LABELS:
+        factors = present.str[-1].map(_FACTORS)
+        if factors.notna().any() and present[factors.notna()].str.contains("[.,]").any():
+            digits = present.mask(factors.notna(), present.str[:-1].str.strip())
+            return parse(digits, where, decimal, likely, None) * factors.fillna(1)
         stray = present[~best]
         flags = f"--missing {stray.iloc[0]!r}, --decimal or, if they are all labels, --categorical"
         _refuse(where, stray, f"among what look like numbers; mend it, or pass {flags}")

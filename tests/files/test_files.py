@@ -46,6 +46,10 @@ SAVED = {
     "R's row names": "".join(
         f"{i or ''}{',' * bool(i)}{line}\n" for i, line in enumerate(CLEAN.splitlines())
     ),
+    "units": CLEAN.replace("\n", "\n,cm,1/day,\n", 1),
+    "descriptions and units": CLEAN.replace("\n", "\nGroup,How large?,How many?,Sport\n,cm,,\n", 1),
+    "a title with more cells": "TOA5,Plot,CR300,1001,Std,CPU,1,Quarter\n" + CLEAN,
+    "repeated header": CLEAN.replace("\nb,6", "\n\ngroup,size,count,sport\nb,6"),
     "trailing delimiters": CLEAN.replace("\n", ",\n"),
     **{word: CLEAN.replace(",,", f",{word},") for word in ("NA", "n/a", "#N/A", "-", "None")},
 }
@@ -89,6 +93,9 @@ def test_excel_and_parquet_give_the_clean_table(tmp_path):
         (CLEAN.replace("b,6", "B,6"), "'B' on line 7.*--categorical", {"categorical": ["group"]}),
         ("a;b\n1,234;x\n2,500;y\n", "--decimal", {"decimal": ","}),
         ("a,b\n01/02/2024,1\n03/04/2024,2\n", "--date-format", {"date_format": "%d/%m/%Y"}),
+        (CLEAN + "\nWinter\n" + CLEAN, "second table.*--skip-footer 8", {"skip_footer": 8}),
+        (CLEAN + "Winter,,,\n" + CLEAN, "second table.*--header-row 9", {"header_row": 9}),
+        (CLEAN + "\nname,age\nAl,3\nBo,4\n", "--header-row 9", {"header_row": 9}),
         ("1,2\n3,4\n5,6\n", "--header-row 0", {"header_row": 0}),
     ],
 )
@@ -185,3 +192,74 @@ def test_typed_cells_stay_as_they_are(tmp_path):
 def test_the_survey_keeps_its_answer_none(real_data):
     survey = read(real_data / "tables" / "survey.csv")
     assert ((survey["Exer"] == "None").sum(), len(survey.dropna())) == (24, 168)
+
+
+def test_rows_under_the_header_can_be_stated(tmp_path):
+    path = saved(tmp_path, CLEAN.replace("\n", "\n,10,100,\n", 1))
+    pd.testing.assert_frame_equal(read(path, units_rows=1), EXPECTED)
+    path = saved(tmp_path, CLEAN.replace("1.5,3", "lost,lost"))
+    assert TableFile(path, Reading()).left_out["line"] == [2]
+    assert len(read(path, units_rows=0, missing=["lost"])) == len(read(path, missing=["lost"])) == 6
+
+
+@pytest.mark.parametrize("first", ["<0.1", "NA", "", "12%"])
+def test_a_first_measurement_is_no_unit(tmp_path, first):
+    table = TableFile(saved(tmp_path, f"id,x\na,{first}\nb,1\nc,2\nd,3\n"), Reading())
+    assert table.left_out["line"] == []
+
+
+@pytest.mark.parametrize("text", ["1 Lane\nTown, Shire, UK", "a\n" * 9 + 'b, "c"', "x" * 200_000])
+def test_any_valid_csv_is_read(tmp_path, text):
+    frame = pd.DataFrame({"a": np.arange(20) / 2, "b": 1.5, "text": text})
+    table = read(saved(tmp_path, frame.to_csv(index=False)))
+    assert table.to_numpy().tolist() == frame.to_numpy().tolist()
+
+
+def test_thousands_and_millions_may_be_letters(tmp_path):
+    written = [f"{value}.5{'KM'[value % 2]}" for value in range(20)]
+    values = read(saved(tmp_path, "\n".join(["volume", "950", *written])))["volume"]
+    assert values[:4].tolist() == [950, 500, 1_500_000, 2_500]
+    with pytest.raises(ValueError, match="--categorical"):
+        read(saved(tmp_path, "\n".join(["flat", *(f"{number}B" for number in range(20))])))
+
+
+def test_columns_that_share_a_name_stop_only_those_who_need_them(tmp_path):
+    table = TableFile(saved(tmp_path, "x,note,note\n1,a,b\n2,c,d\n"), Reading())
+    assert table.dated("x", table.frame(["x"])).frame["x"].tolist() == [1, 2]
+
+
+def test_a_folder_of_partitions_is_one_table(tmp_path):
+    pytest.importorskip("pyarrow")
+    EXPECTED.assign(day=pd.period_range("2008-05", periods=6, freq="M")).to_parquet(
+        tmp_path / "table", partition_cols=["group"]
+    )
+    table = read(tmp_path / "table").sort_values("day", ignore_index=True)
+    assert table["group"].tolist() == EXPECTED["group"].tolist()
+    assert str(table["day"][0]).startswith("2008-05")
+
+
+def test_a_hidden_sheet_is_read_only_by_name(tmp_path):
+    for module in ("python_calamine", "openpyxl"):
+        pytest.importorskip(module)
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        EXPECTED.to_excel(book, sheet_name="data", index=False)
+        EXPECTED[:3].to_excel(book, sheet_name="lists", index=False)
+        book.sheets["lists"].sheet_state = "hidden"
+    assert (len(read(tmp_path / "t.xlsx")), len(read(tmp_path / "t.xlsx", sheet="lists"))) == (6, 3)
+
+
+@pytest.mark.parametrize(
+    ("name", "settled", "column", "first"),
+    [
+        ("addresses.csv", {}, "b", -1.9),
+        ("clock_change.csv", {}, "Last", 52.3),
+        ("gauge.txt", {}, "peak_va", 1417),
+        ("logger.dat", {}, "AirT_Avg", 18.04),
+        ("prices.csv", {}, "Vol.", 16_140_000),
+        ("questionnaire.csv", {}, "Q2", 9),
+        ("returns.csv", {"skip_footer": 6}, "Market", -0.38),
+    ],
+)
+def test_exports_in_real_layouts_give_their_48_rows(real_data, name, settled, column, first):
+    table = read(real_data.parent / "files" / name, **settled)
+    assert (len(table), table[column][0]) == (48, pytest.approx(first))
