@@ -115,7 +115,7 @@ def binned_capacity(
     check_max_variance(max_variance)
     cause, effect = _columns(nan_policy, x, y)
     counts, centres = _table(cause, effect, bins)
-    channel, observed = counts / counts.sum(axis=1, keepdims=True), cause.values.var()
+    channel = counts / counts.sum(axis=1, keepdims=True)
     if centres is None and max_variance not in (None, "observed"):
         raise ValueError(
             "max_variance can limit only an x that has more values than bins; leave it out, or use "
@@ -123,7 +123,10 @@ def binned_capacity(
         )
     if max_variance is None or centres is None:
         return blahut_arimoto(channel)[0]
-    limit = observed if max_variance == "observed" else float(max_variance)
+    # In units of the range of x, whose square might not be a float.
+    unit = float(np.ptp(cause.values))
+    centres, observed = centres / unit, (cause.values / unit).var()
+    limit = observed if max_variance == "observed" else float(max_variance) / unit / unit
 
     def solve(penalty: float) -> tuple[float, float]:
         shares = _best_input(channel, centres / np.sqrt(observed), penalty)

@@ -16,7 +16,7 @@ from ..numerics.metric_space import MetricSpace
 from ..results.significance import TestResult
 from ..statistics.alternatives import SIGNS
 from ..statistics.contract import Statistic, capabilities
-from .precomputed import Grouped, split_matrix, square_matrix
+from .precomputed import Grouped, for_its_rows, split_matrix, square_matrix
 
 MetricLike = str | metrics.Distance | None
 
@@ -125,6 +125,9 @@ def paired_under(
         if metric.is_precomputed:
             matrix, data[name] = square_matrix(name, data[name])
             sides[name] = replace(metric, matrix=matrix)
+    matrices = [name for name, metric in sides.items() if metric.is_precomputed]
+    for name in data.keys() - matrices if matrices else ():
+        data[name] = for_its_rows(data[matrices[0]], name, data[name])
     return [
         sides[name].applied(variable, [name], rng) if name in sides else variable
         for name, variable in zip(data, paired(nan_policy, True, **data), strict=True)

@@ -62,6 +62,15 @@ def split_matrix(arguments: Grouped, nan_policy: NanPolicy) -> tuple[np.ndarray,
     return _checked(match_columns(parts)), arguments._replace(samples=samples)
 
 
+def for_its_rows(matrix: Argument, name: str, data: Any) -> Argument:
+    """A table about a matrix's rows may also list ids that the matrix lacks."""
+    table = read(name, data)
+    ids, listed = matrix.frame.index, table.frame.index
+    if matrix.labelled_rows and table.labelled_rows and listed.is_unique and ids.isin(listed).all():
+        return table.rows(listed.get_indexer(ids)) if len(listed) > len(ids) else table
+    return table
+
+
 def _title(name: Hashable) -> str:
     return str(name) if name in ("x", "y") else f"sample {name!r}"
 
@@ -155,7 +164,7 @@ def _by_grouping(
     whole: Argument, grouping: Argument, arguments: Grouped, nan_policy: NanPolicy
 ) -> Grouped:
     numbers, (_, given, permute) = _row_numbers(whole, 0), arguments
-    size = len(numbers.frame)
+    size, grouping = len(numbers.frame), for_its_rows(numbers, grouping.name, grouping)
     if len(grouping.frame) == size:
         grouping = match_rows([numbers, grouping])[1]
         complete = paired(nan_policy, labels=grouping)[0].origins[0].complete
@@ -175,7 +184,7 @@ def _by_grouping(
     def split(name: str, data: Any) -> Any:
         if isinstance(data, list | tuple) and len(data) == len(names) and all(map(np.ndim, data)):
             return data  # It has a part for each sample already.
-        column = read(name, data)
+        column = for_its_rows(numbers, name, data)
         if name != "given" and len(column.frame) != size:
             return data  # Ids that matched samples share, or a mistake for the design to name.
         column = match_rows([numbers, column])[1]

@@ -51,6 +51,10 @@ def read(name: str, data: Any) -> Argument:
     frame = pd.DataFrame(data, copy=False)
     if 0 in frame.shape:
         raise ValueError(f"{name} is empty: it has {len(frame)} rows and {frame.shape[1]} columns.")
+    if isinstance(data, np.ndarray):
+        frame = frame.astype(np.float32) if data.dtype == np.float16 else frame
+    elif halves := [name for name, dtype in frame.dtypes.items() if dtype == np.float16]:
+        frame = frame.astype(dict.fromkeys(halves, np.float32))  # pandas cannot index by these.
     plain = isinstance(data, np.ndarray) and data.dtype.kind == "f"
     labelled_columns = isinstance(data, pd.DataFrame)
     clock = None if plain else find_clock(frame)

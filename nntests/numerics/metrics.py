@@ -176,6 +176,8 @@ def _vectors(values: np.ndarray, metric: str) -> np.ndarray:
         vectors /= np.sqrt(2 * np.einsum("ij,ij->i", vectors, vectors))[:, None]
         return vectors
     varying = values[:, (values != values[0]).any(axis=0)]
+    # Squares could leave the range of floats. A power of two changes no digit.
+    varying = np.ldexp(varying, -np.frexp(np.abs(varying).max(axis=0, initial=0))[1])
     vectors = (varying - varying.mean(axis=0)) / varying.std(axis=0, ddof=1)
     if metric == "seuclidean" or not vectors.size:
         return vectors
