@@ -1,4 +1,5 @@
 import secrets
+import sys
 import zlib
 from pathlib import Path
 
@@ -32,6 +33,14 @@ def fixed_entropy(request, monkeypatch):
 
     monkeypatch.setattr(np.random, "default_rng", seeded)
     monkeypatch.setattr(secrets, "randbelow", lambda limit: int(source.integers(limit)))
+
+
+@pytest.fixture(autouse=True)
+def closed_figures():
+    """pyplot keeps every figure open, and warns once there are 20."""
+    yield
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")
 
 
 @pytest.fixture

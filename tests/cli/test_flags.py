@@ -20,7 +20,7 @@ PERMUTATION = [*TEST, "--given site", "--metric cityblock", "--alternative less"
 READING = ["--skip-footer 5", "--nan-policy raise"]
 FILE_FLAGS = [
     "--delimiter ;", "--decimal ,", "--encoding utf-16", "--header-row 3", "--not-missing NA",
-    "--missing 0", "--categorical x",
+    "--missing 0", "--categorical x", "--units-rows 2",
 ]  # fmt: skip
 
 # By a command line, the flags that must change its result. `walk` and `trail` are random walks, for
