@@ -84,17 +84,14 @@ def _sorted_in_clusters(rng):
     return x, y, np.repeat(np.arange(30), np.concatenate(sizes))
 
 
-def _late_visits(rng):
-    visit = np.tile(np.arange(5), 20) + rng.uniform(0, 0.1, 100)
-    person = np.repeat(np.arange(20), 5)
-    return visit, visit / 3 + rng.normal(size=20)[person] + rng.normal(size=100), person
-
-
-def _few_clusters(rng):
-    sizes = rng.choice([3, 6, 12], 10)
-    ids = np.repeat(np.arange(10), sizes)
-    values = rng.normal(size=10)[ids] + rng.normal(size=len(ids))
-    return values[ids < 5], values[ids >= 5] + 3, ids
+def _late_visits(count, rng):
+    person = np.repeat(np.arange(20), count)
+    visit = np.tile(np.arange(count), 20) + rng.uniform(0, 0.1, len(person))
+    return (
+        visit,
+        2 * visit / count + rng.normal(size=20)[person] + white(rng)[: len(person)],
+        person,
+    )
 
 
 serial = partial(simulated, permute=nt.Serial())
@@ -153,8 +150,8 @@ CASES = {
     "Clusters sorted by value, by energy": in_clusters(
         TWO, _sorted_in_clusters, statistic="energy"
     ),
-    "Effect: visits at uneven times": in_clusters(PAIR, _late_visits),
-    "Effect: ten unequal clusters, by energy": in_clusters(TWO, _few_clusters, statistic="energy"),
+    "Effect: 12 visits at uneven times": in_clusters(PAIR, partial(_late_visits, 12)),
+    "Effect: 5 visits at uneven times": in_clusters(PAIR, partial(_late_visits, 5)),
 }
 
 NEVER, TINY = np.inf, 1e-200
@@ -171,6 +168,7 @@ RULES = {
         "temporal.order._PLAIN",
         2.5,
         "Samples with a faint memory",
+        TABLES,
     ),
     "One plain series is enough": ("temporal.order._BY_ITSELF", NEVER, "Real series, 400 rows"),
     "A sawtooth is sorted within groups": ("temporal.order._is_sawtooth", lambda *_: False, TABLES),
@@ -296,12 +294,8 @@ RULES = {
     "A column may follow the visit": (
         "designs.schedules._BY_POSITION",
         1,
-        "Effect: visits at uneven times",
-    ),
-    "Few arrangements join the sizes": (
-        "designs.clusters._FEW_ARRANGEMENTS",
-        0,
-        "Effect: ten unequal clusters, by energy",
+        "Effect: 12 visits at uneven times",
+        "Effect: 5 visits at uneven times",
     ),
 }
 

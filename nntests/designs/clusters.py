@@ -5,9 +5,8 @@ import numpy as np
 from ..resampling.schemes import Blocks, Shuffle
 
 # Clusters keep all their rows if those of equal size have this much of the freedom to move.
-# Any classes give an exact test, so this and the next two cost only power.
+# Any classes give an exact test, so this costs only power.
 _ENOUGH_FREEDOM = 2 / 3
-_FEW_ARRANGEMENTS, _MANY_MORE = 100, 5
 # So many steps one way show that clusters are sorted (benchmarks/run.py rules-series).
 _TELLING_STEPS = 10
 
@@ -40,13 +39,8 @@ def size_classes(sizes: np.ndarray, owners: np.ndarray | None) -> np.ndarray:
         while firsts[0]:
             firsts.insert(0, starts[firsts[0]])
         classes = np.searchsorted(firsts, level_of, "right") - 1
-    single = np.zeros_like(classes)
-    found, most = (Shuffle(c, owners).count(10**6) for c in (classes, single))
-    return (
-        single
-        if found == 1 or (found < _FEW_ARRANGEMENTS and most > _MANY_MORE * found)
-        else classes
-    )
+    is_stuck = Shuffle(classes, owners).count(2) == 1
+    return np.zeros_like(classes) if is_stuck else classes
 
 
 def positions(clusters: np.ndarray) -> np.ndarray:
