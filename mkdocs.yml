@@ -21,6 +21,7 @@ plugins:
 nav:
   - Getting started: index.md
   - Choosing a test: choosing.md
+  - Power on simulations: simulations.md
   - Guides:
       - Comparing samples: guides/samples.md
       - A drift check: guides/drift.md
