@@ -78,7 +78,7 @@ def count_filled(row: Iterable) -> int:
     return sum(not isinstance(cell, str) or bool(cell.strip(" \t\r\n\xa0\x1a")) for cell in row)
 
 
-def count_numbers(row: list) -> int:
+def count_numbers(row: Iterable) -> int:
     return sum(bool(_NUMBER.fullmatch(str(cell))) for cell in row)
 
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import islice, pairwise, takewhile
+from itertools import islice, pairwise, takewhile, zip_longest
 
 import pandas as pd
 
@@ -100,16 +100,16 @@ def _find_header(rows: dict[int, list], name: str) -> int:
 
 def _label_rows(rows: dict[int, list], missing: Sequence[str]) -> set[int]:
     """The lines that have words, and no number, in the columns of numbers: units, or names."""
-    first = pd.DataFrame(islice(rows.values(), _SEARCHED_ROWS), dtype=object).fillna("")
-    places = [p for p, cells in first.items() if 2 * count_numbers(cells) > count_filled(cells)]
-    parts = {n: [row[p] for p in places if p < len(row)] for n, row in rows.items()}
-    return {n for n, cells in parts.items() if _are_labels(cells, missing)}
+    first = enumerate(zip_longest(*islice(rows.values(), _SEARCHED_ROWS), fillvalue=""))
+    places = [place for place, cells in first if 2 * count_numbers(cells) > count_filled(cells)]
 
+    def is_labels(row: list) -> bool:
+        if any(count_numbers(row[place : place + 1]) for place in places):
+            return False
+        cells = [row[place] for place in places if place < len(row)]
+        return any(is_word(cell) and spelled(cell) not in missing for cell in cells)
 
-def _are_labels(cells: list, missing: Sequence[str]) -> bool:
-    if any(count_numbers([cell]) for cell in cells):
-        return False
-    return any(is_word(cell) and spelled(cell) not in missing for cell in cells)
+    return {line for line, row in rows.items() if is_labels(row)}
 
 
 def _refuse_second_table(rows: dict[int, list], labels: set[int], header: list, name: str) -> None:
