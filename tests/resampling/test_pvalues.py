@@ -9,6 +9,7 @@ from nntests.resampling.pvalues import (
     count_hits,
     excess,
     extrapolated,
+    fine_pvalue,
     null_tail,
     observed_pvalues,
     pvalue_from_hits,
@@ -107,3 +108,10 @@ def test_ties_are_joined_up_to_the_tolerance(rng, resolution):
     near = np.abs(values - values[0]) <= tie_tolerance(values, resolution)
     assert (near.sum(axis=0) > 10).all()
     np.testing.assert_array_equal(excess(values, resolution), np.where(near, 0, values - values[0]))
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_a_fine_pvalue_follows_an_exponential_tail_past_the_null(side):
+    null = side * stats.expon.isf(np.arange(1, 1000) / 1000)
+    assert fine_pvalue(0.05, side * 3.0, null) == 0.05
+    assert np.log(fine_pvalue(0.001, side * 12.0, null)) == pytest.approx(-12, abs=0.6)
