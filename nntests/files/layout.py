@@ -51,10 +51,8 @@ def tabulate(
         header = _longer_header(header, body, name)
     _check_widths(body, header, name)
     padded = [row[: len(header)] + [""] * (len(header) - len(row)) for row in body.values()]
-    frame, names = (
-        pd.DataFrame(padded, list(body), dtype=object),
-        [" ".join(spelled(c).split()) for c in header],
-    )
+    frame = pd.DataFrame(padded, list(body), dtype=object)
+    names = [" ".join(spelled(cell).split()) for cell in header]
     names = ["" if label == "Unnamed: 0" else label for label in names]
     unnamed = [place for place, label in enumerate(names) if not label]
     lines = [number for number in cells.rows if number != line and number not in body]
@@ -114,8 +112,9 @@ def _label_rows(rows: dict[int, list], missing: Sequence[str]) -> set[int]:
 
 def _refuse_second_table(rows: dict[int, list], labels: set[int], header: list, name: str) -> None:
     """Its names follow a title, or an empty line unless they only repeat the header."""
+    last = max(rows, default=0)
     for before, line in pairwise(rows):
-        if line not in labels or count_filled(rows[line]) < 2 or line == max(rows):
+        if line not in labels or count_filled(rows[line]) < 2 or line == last:
             continue
         titled = count_filled(rows[before]) == 1 and not str(rows[before][0]).startswith(COMMENT)
         if titled or (line > before + 1 and before not in labels and rows[line] != header):

@@ -45,11 +45,12 @@ def is_parquet(path: Path) -> bool:
 
 class TableFile:
     def __init__(self, path: Path, reading: Reading) -> None:
-        if not (path.is_file() or is_parquet(path)):
+        parquet = is_parquet(path)
+        if not (parquet or path.is_file()):
             raise FileNotFoundError(f"There is no file {str(path)!r}.")
         self.name, self._reading, cells = path.name, reading, Cells({})
         self.left_out: dict[str, list[int]] = {}
-        if is_parquet(path):
+        if parquet:
             with needs_extra("parquet", "Reading Parquet"):
                 frame = pd.read_parquet(path, engine="pyarrow", dtype_backend="pyarrow")
             index = frame.index

@@ -40,7 +40,7 @@ _TREND = Note("On the whole, {what} where {condition}.")
 _NO_SHIFT = Note("The difference is not a clear change in the level or spread of one column.")
 _NO_TREND = Note("The link is not a clear rise or fall.")
 
-# Past so many columns, the search for a trend would take longer than the test.
+# This only bounds the time of the search for a tendency.
 _MOST_COLUMNS = 200
 
 
@@ -134,7 +134,8 @@ def with_shift(
     is_spread, place = divmod(best, len(levels))
     what = f"{side.names[place]} is more spread out" if is_spread else side.described(place, True)
     # A z-score grows with its sample's size, and the samples are ranked by their means.
-    means = scores[best] / np.sqrt(np.bincount(labels) * (len(labels) - np.bincount(labels)))
+    sizes = np.bincount(labels)
+    means = scores[best] / np.sqrt(sizes * (len(labels) - sizes))
     high, low = samples[means.argmax()], samples[means.argmin()]
     return replace(result, _tendency=_SHIFT(what=what, high=high, low=low))
 

@@ -24,7 +24,7 @@ from ..temporal.contrasts import Contrasts, Layout
 from ..temporal.fixed import is_fixed
 from ..temporal.innovations import Views, new_readings, stationary_views
 from ..temporal.order import columns_with_memory
-from .findings import with_trend
+from .findings import sign_of, with_trend
 from .scores import column_scores, product_scores, scored_result, with_other_columns
 
 WITHOUT_TRENDS = Note("Trends and slow changes were taken out.")
@@ -127,7 +127,7 @@ class SeriesTest:
         weights: Mapping[str, float] | None = None,
     ) -> TestResult:
         """Each column with memory gets a null of its own width, and the others the exact test."""
-        sign = getattr(self.statistic, "sign", 0)
+        sign = sign_of(self.statistic)
         if sign:
             prepared(series)  # This refuses columns that have no direction.
         slow = columns_with_memory(series, layout.stretches)
