@@ -153,7 +153,9 @@ def flat(value, path):
     """Each number or text in a result, by its path. Components are found by name, not by place."""
     if dataclasses.is_dataclass(value):
         fields = {name: item for name, item in vars(value).items() if name[0] != "_"}
-        value = fields | ({"reason": value.reason, "notes": ()} if "notes" in fields else {})
+        if hasattr(value, "reason"):  # It has the notes, in words.
+            fields |= {"reason": value.reason, "notes": ()}
+        value = fields
     if isinstance(value, pd.DataFrame):
         value = value.drop(columns="seconds", errors="ignore")
         rows = value if value.index.name == "component" else value.reset_index()
