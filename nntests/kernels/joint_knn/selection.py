@@ -20,6 +20,7 @@ from ..simd import (
     filled,
     largest,
     load,
+    prefetch,
     smallest,
     store,
     where,
@@ -118,7 +119,10 @@ def _scan(
     # wait behind stores whose addresses are not yet known.
     far = filled(np.inf)
     current = following = far, far, far, far
+    # The next permutation's columns follow these in memory. Each slot asks for its share of them.
+    ahead, pace = rows.permuted.size * (GROUP + slot) // GROUP, len(rows.permuted)
     while j < stop + 2 * STRIDE:
+        prefetch(rows.permuted, ahead + j * pace // GROUP)
         newest = _joint(rows, x, y, point, j, chebyshev) if j < stop else following
         if j >= start + 2 * STRIDE:
             for step in range(4):
