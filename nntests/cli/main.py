@@ -1,6 +1,7 @@
 """The program: it lists the commands, and gives a mistake one line."""
 
 import dataclasses
+import gc
 import inspect
 import sys
 from collections.abc import Sequence
@@ -40,6 +41,7 @@ COMMANDS: dict[str, type[Command]] = {
     "benchmark": BenchmarkCommand,
     "demo": DemoCommand,
 }
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 
 class _OneLineErrors(TyperGroup):
@@ -106,3 +108,12 @@ _monitor = typer.Typer(help="Is a new batch of a table like the sound ones befor
 for _name, _command in MONITOR_COMMANDS.items():
     _register(_monitor, _name, _command)
 app.add_typer(_monitor, name="monitor")
+
+
+def main() -> None:
+    """The console script. Imports and a file's cells are many objects and little garbage."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        app()
+    finally:
+        gc.freeze()  # Or Python would go through them all once more as it exits.
