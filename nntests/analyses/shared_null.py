@@ -4,7 +4,7 @@ On ranks, two columns are a permutation of two sorted ones. So all pairs with as
 same heavy ties if any, are arrangements of one prepared statistic and have the same null.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -198,14 +198,17 @@ def _count_hits(job: _Job) -> tuple[np.ndarray, np.ndarray]:
     prepared = statistic.prepare(Pair(x, y, locate(x, True), locate(y, True), seed))
     scheme, step = Shuffle(np.zeros(len(x))), max(batch_size(len(x)), _CELLS_PER_BATCH // len(x))
 
-    def random_values(count: int, *stream: int) -> np.ndarray:
-        batches = random_batches(scheme, step, count + 1, np.random.default_rng([seed, *stream]))
-        return np.concatenate([prepared.evaluate(batch) for batch in batches])[1:]
+    def random(count: int, *stream: int) -> Iterator[np.ndarray]:
+        """Batches of the observed arrangement and then `count` random ones."""
+        return random_batches(scheme, step, count + 1, np.random.default_rng([seed, *stream]))
 
-    score = fitted_combiner(random_values(_PILOT, 0), prepared.components)
+    def scores(batches: Iterator[np.ndarray]) -> np.ndarray:
+        return np.concatenate([score(prepared.evaluate(batch)) for batch in batches])
+
+    pilot = np.concatenate([prepared.evaluate(batch) for batch in random(_PILOT, 0)])[1:]
+    score = fitted_combiner(pilot, prepared.components)
     parts = spans(len(sides), min(step, _RANKS_AT_ONCE / ranks.shape[1]))
-    batches = (_arrangements(ranks[sides[part]], len(x)) for part in parts)
-    observed = np.concatenate([score(prepared.evaluate(batch)) for batch in batches])
-    nulls = (score(random_values(run.stop - run.start, 1, run.start)) for run in draws)
+    observed = scores(_arrangements(ranks[sides[part]], len(x)) for part in parts)
+    nulls = (scores(random(run.stop - run.start, 1, run.start))[1:] for run in draws)
     resolution = max(component.resolution for component in prepared.components)
     return observed, np.array([count_hits(null, observed, resolution) for null in nulls])

@@ -71,13 +71,16 @@ def fitted_combiner(
     Any number of observed and random arrangements can then be scored apart, and still compared.
     """
     mean = pilot.mean(axis=0)
-    variance, third = (np.mean((pilot - mean) ** power, axis=0) for power in (2, 3))
+    squares = np.square(pilot - mean)
+    variance, third = squares.mean(axis=0), np.mean(squares * (pilot - mean), axis=0)
     tolerance = tie_tolerance(pilot, [component.resolution for component in components])
     spread = np.sqrt(variance + tolerance**2 + _LEAST_VARIANCE)
 
     def score(values: np.ndarray) -> np.ndarray:
+        z = values - mean
         # Or a component that the pilot found constant would magnify its own rounding.
-        z = np.where(np.abs(values - mean) <= tolerance, 0, values - mean) / spread
+        z[np.abs(z) <= tolerance] = 0
+        z /= spread
         return _merged(_gamma_neg_log_tail(z, third / spread**3, 0.0), components)
 
     return score
