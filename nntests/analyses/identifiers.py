@@ -39,12 +39,13 @@ def bookkeeping(tables: list[pd.DataFrame], names: list[Hashable]) -> dict[Hasha
 
 def are_ids(parts: list[pd.Series]) -> bool:
     """Ids may run through all the groups, start again in each, or repeat for each subject."""
-    own = [part.dropna().drop_duplicates().astype(object) for part in parts]
-    distinct, counts = pd.concat(own), [len(values) for values in own]
-    # Many stores that became one have not been numbered afresh.
-    collapsed = min(counts) == 1 < max(counts) and max(counts) < max(map(len, parts)) / 2
-    if _ID.search(str(parts[0].name)) and len(distinct) and distinct.is_unique and not collapsed:
-        return not any(isinstance(value, float) and value % 1 for value in distinct)
+    if _ID.search(str(parts[0].name)):
+        own = [part.dropna().drop_duplicates().astype(object) for part in parts]
+        distinct, counts = pd.concat(own), [len(values) for values in own]
+        # Many stores that became one have not been numbered afresh.
+        collapsed = min(counts) == 1 < max(counts) and max(counts) < max(map(len, parts)) / 2
+        if len(distinct) and distinct.is_unique and not collapsed:
+            return not any(isinstance(value, float) and value % 1 for value in distinct)
     alike = len({part.dtype.name for part in parts}) == 1
     return all(map(_identifies_rows, parts)) or (alike and _identifies_rows(pd.concat(parts)))
 
@@ -52,6 +53,8 @@ def are_ids(parts: list[pd.Series]) -> bool:
 def _identifies_rows(column: pd.Series) -> bool:
     """Ids, in any order: they differ between any two groups that were numbered in turn."""
     present = column.dropna()
+    if present.dtype.kind == "f" and (present.round() != present).any():
+        return False
     distinct = present.drop_duplicates()
     # A few records that were entered twice do not make ids a measurement.
     if len(present) < _FEWEST_IDS or len(distinct) < 0.95 * len(present):

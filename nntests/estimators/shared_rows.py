@@ -28,9 +28,12 @@ def find_twins(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     in_x, in_y = (np.bincount(part, minlength=codes.max() + 1) for part in parts)
     if not (in_x * in_y).any():
         return twins
-    distinct = values[np.unique(codes, return_index=True)[1]]
+    distinct = np.empty((len(in_x), values.shape[1]))
+    distinct[codes] = values
     # Rounding the running total gives each distinct row a whole number of twins.
     shared = np.diff(np.round(np.cumsum(_shared_counts(distinct, in_x, in_y))), prepend=0)
+    if not shared.any():
+        return twins
 
     def some_rows(part: np.ndarray) -> np.ndarray:
         # The first of several equal rows would all come from the start of a series.

@@ -132,7 +132,7 @@ def row_codes(values: np.ndarray) -> np.ndarray:
     """Number the distinct rows in lexicographic order."""
     if values.shape[1] == 0:
         return np.zeros(len(values), dtype=np.intp)
-    order = _lexical_order(values.T[::-1])
+    order = values[:, 0].argsort() if values.shape[1] == 1 else _lexical_order(values.T[::-1])
     ordered = values[order]
     codes = np.zeros(len(values), dtype=np.intp)
     codes[order[1:]] = np.cumsum((ordered[1:] != ordered[:-1]).any(axis=1))

@@ -75,7 +75,9 @@ def broken_phrases(broken: pd.DataFrame) -> list[str]:
 
 
 def _repeated_rows(frames: list[pd.DataFrame], sizes: np.ndarray) -> Iterator[_Finding]:
-    repeats = np.array([frame.duplicated().sum() for frame in frames])
+    # Only the rows whose first value recurs can repeat, and most often they are few.
+    suspects = (frame[frame.iloc[:, 0].duplicated(keep=False).to_numpy()] for frame in frames)
+    repeats = np.array([rows.duplicated().sum() for rows in suspects])
     fewer, more = np.argsort(repeats / sizes)
     # The share of rows that repeat by chance grows at most as the rows do.
     growth = max(1, sizes[more] / sizes[fewer])

@@ -32,10 +32,12 @@ class Balls:
     ) -> None:
         self.ks, self._spot, (self.size, count) = ks, spot, neighbours.shape
         rows = self.size + -self.size % BLOCK
-        members = np.zeros((rows, count + 1), dtype=np.uint32)
-        members[: self.size, 0], members[: self.size, 1:] = np.arange(self.size), neighbours
-        members *= WIDTH
-        self._members = members.reshape(-1, BLOCK, count + 1).transpose(0, 2, 1).copy()
+        self._members = np.zeros((rows // BLOCK, count + 1, BLOCK), dtype=np.uint32)
+        for place in range(BLOCK):
+            own = np.arange(place, self.size, BLOCK)
+            members = self._members[: len(own), :, place]
+            members[:, 0], members[:, 1:] = own, neighbours[place::BLOCK]
+        self._members *= WIDTH
         self._weights = np.zeros(rows, dtype=np.float32)
         self._weights[: self.size] = weights
 
