@@ -10,17 +10,15 @@ from ..numerics.features import normal_scores, numeric_columns, standardised
 _FORGOTTEN = 0.15
 
 
-def periodogram(series: np.ndarray) -> np.ndarray:
-    """Of each row, padded to twice its length so that its end does not wrap round to its start."""
-    size = series.shape[-1]
-    return np.asarray(np.abs(fft.rfft(series, 2 * size)) ** 2 / size)
+def periodogram(series: np.ndarray, length: int) -> np.ndarray:
+    """Of each row, padded to twice the `length` so that its end does not wrap round."""
+    return np.asarray(np.abs(fft.rfft(series, 2 * length)) ** 2 / series.shape[-1])
 
 
 def autocorrelations(series: np.ndarray) -> np.ndarray:
     """Of each standardised row, from lag 0 on."""
     size = series.shape[-1]
-    length = scipy.fft.next_fast_len(2 * size, real=True)
-    return np.asarray(fft.irfft(np.abs(fft.rfft(series, length)) ** 2, length)[..., :size] / size)
+    return fft.irfft(periodogram(series, scipy.fft.next_fast_len(size, real=True)))[..., :size]
 
 
 def lag_one(values: np.ndarray) -> float:

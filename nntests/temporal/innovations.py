@@ -169,7 +169,7 @@ def _decomposed(
     models = {degree: autoregression(column - curve) for degree, curve in curves.items()}
     degree = min(models, key=lambda degree: models[degree].cost + degree * np.log(size))
     model, slow = models[degree], curves[degree] - curves[degree].mean()
-    spectrum = model.spectrum(2 * size) + periodogram(slow)
+    spectrum = model.spectrum(2 * size) + periodogram(slow, size)
     # Each fit also took a chance part of the noise, which a rearranged series would have.
     innovations = model.innovations + trend(rng.permutation(model.innovations), steps, degree)
     for season in seasons:

@@ -52,7 +52,7 @@ _CLEARLY_BETTER = 4.0
 _SHORT = _FEW * _FEWEST_ROWS
 
 # These only bound the time and the memory.
-_BLOCK_CELLS, _INDICATOR_CELLS, _MOST_COLUMNS = 2**16, 2**16, 16
+_BLOCK_CELLS, _INDICATOR_CELLS, _MOST_COLUMNS, _QUICK_TRANSFORM = 2**16, 2**16, 16, 2048
 
 
 class Order(Enum):
@@ -75,13 +75,16 @@ def evidence_of_order(columns: np.ndarray) -> np.ndarray:
     scores = normal_scores(columns)
     series = clipped_scores(np.concatenate([scores, np.abs(scores)]), _LARGEST_SCORE)
     series -= series.sum(axis=1, keepdims=True) / size
-    power = periodogram(series)
+    # A long transform takes ten times as long if its length has a large prime factor.
+    length = size if size <= _QUICK_TRANSFORM else scipy.fft.next_fast_len(size, real=True)
+    power = periodogram(series, length)
     lagged = fft.irfft(power)[:, 1 : size // 3]
     np.abs(lagged[:count], out=lagged[:count])  # A spread does harm only if it persists.
     lagged *= np.sqrt(size)
     # The share of the variance in the slowest 1, 2, 4 ... waves has a beta distribution.
     waves, total = 2 ** np.arange(size.bit_length() - 2), (size - 1) / 2
-    shares = 2 * power[:, 2::2].cumsum(axis=1)[:, waves - 1] / size
+    shares = 2 * power[:, 2::2].cumsum(axis=1)[:, waves - 1] / length
+    waves = waves * size / length  # Zeros at the end bring the waves closer together.
     # Bonferroni's correction, within each kind of order and then between the kinds.
     tails = (
         2 * special.ndtr(-lagged[:, 0]),
