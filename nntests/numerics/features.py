@@ -149,10 +149,11 @@ def rank_positions(scores: np.ndarray) -> np.ndarray:
 def polynomials(values: np.ndarray, degree: int) -> np.ndarray:
     """(degree, row): orthonormal polynomials in standardised values, as many as those allow."""
     # Past the last of them, rounding errors could pass for a further curve.
-    degree = min(degree, len(np.unique(values)) - 1)
+    if len(set(values[: 4 * degree].tolist())) <= degree:
+        degree = min(degree, len(np.unique(values)) - 1)
     curves = np.zeros((degree, 1, len(values)))
     _fill(curves, 0, np.ascontiguousarray(values)[None])
-    return curves[: np.count_nonzero(curves.any(axis=2)), 0]
+    return curves[: sum(curve[0, 0] != 0 or curve.any() for curve in curves), 0]
 
 
 def rank_polynomials(scores: np.ndarray, degree: int) -> np.ndarray:

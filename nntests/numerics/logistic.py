@@ -35,8 +35,13 @@ class LogisticFit(NamedTuple):
         return self.log_odds - variances * (outcome - chances) / np.maximum(1 - leverages, 0.05)
 
 
+def log_chances(log_odds: np.ndarray) -> np.ndarray:
+    """SciPy's `log_expit`, in functions that NumPy vectorises."""
+    return np.asarray(np.minimum(log_odds, 0) - np.log1p(np.exp(-np.abs(log_odds))))
+
+
 def log_likelihood(log_odds: np.ndarray, outcome: np.ndarray) -> float:
-    return float(-np.logaddexp(0, np.where(outcome, -log_odds, log_odds)).sum())
+    return float(log_chances(log_odds * (2.0 * outcome - 1)).sum())
 
 
 def logistic_fit(functions: np.ndarray, outcome: np.ndarray, ridge: float) -> LogisticFit:
@@ -51,7 +56,7 @@ def logistic_fit(functions: np.ndarray, outcome: np.ndarray, ridge: float) -> Lo
     def objective(trial: np.ndarray) -> float:
         return log_likelihood(trial @ design, outcome) - penalties @ trial**2 / 2
 
-    best = objective(coefficients)
+    best, high, low = objective(coefficients), np.flatnonzero(outcome), np.flatnonzero(~outcome)
     for steps in range(_MOST_STEPS + 1):
         log_odds = coefficients @ design
         chances = expit(log_odds)
@@ -59,7 +64,7 @@ def logistic_fit(functions: np.ndarray, outcome: np.ndarray, ridge: float) -> Lo
         for rows in _chunks(design):
             scaled = design[:, rows] * roots[rows]
             hessian += scaled @ scaled.T
-        separated = not ridge and log_odds[outcome].min() > log_odds[~outcome].max() + 1e-9
+        separated = not ridge and log_odds[high].min() > log_odds[low].max() + 1e-9
         gradient = design @ (outcome - chances) - penalties * coefficients
         step = np.linalg.solve(hessian, gradient)
         if separated or step @ gradient < _CONVERGED or steps == _MOST_STEPS:

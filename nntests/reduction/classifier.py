@@ -12,6 +12,7 @@ from ..inputs.points import locate
 from ..inputs.ties import row_codes
 from ..inputs.variables import Variable
 from ..numerics.features import standardised
+from ..numerics.logistic import log_chances
 from ..parallel.threads import run_tasks
 from ..statistics.witness import shuffled_neighbours
 from .effects import (
@@ -274,8 +275,4 @@ class _Booster:
         return False
 
     def _log_likelihood(self, scores: np.ndarray) -> float:
-        # This is SciPy's log_expit, in functions that NumPy vectorises.
-        signed = self._signs * scores
-        return float(
-            (np.minimum(signed, 0) - np.log1p(np.exp(-np.abs(signed)))) @ self._training.trains
-        )
+        return float(log_chances(self._signs * scores) @ self._training.trains)

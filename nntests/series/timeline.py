@@ -133,7 +133,13 @@ class Timeline:
 
     def latest(self, lag: int | np.ndarray) -> np.ndarray:
         """For each row, the last one at least `lag` steps before, or else its recording's first."""
+        if self._has_no_gaps:
+            return np.clip(np.arange(len(self)) - lag, self.starts, len(self) - 1)
         return np.maximum(self.steps.searchsorted(self.steps - lag, "right") - 1, self.starts)
+
+    @cached_property
+    def _has_no_gaps(self) -> bool:
+        return bool((np.diff(self.steps) == 1).all())
 
     def complete(self, terms: Iterable[LaggedColumn]) -> np.ndarray:
         """Whether each row has all these lags. A mean makes do with the rows that there are."""

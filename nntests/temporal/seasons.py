@@ -255,15 +255,19 @@ def _share_beyond_tails(innovations: np.ndarray, cycle: Cycle) -> float:
 def _background(innovations: np.ndarray, steps: np.ndarray, frequency: float) -> float:
     """The periodogram's mean height beside a frequency, where white noise has 1."""
     signal, beside = _clipped(innovations), frequency + _NEIGHBOURS / (steps[-1] + 1)
-    sums = [np.exp(2j * np.pi * each * steps) @ signal for each in beside[beside > 0]]
-    return float(np.mean(np.abs(sums) ** 2) / len(signal))
+    turns = (each * steps for each in beside[beside > 0])
+    # Without whole turns, the angles are exact enough in the much quicker single precision.
+    angles = ((2 * np.pi * (own - np.floor(own))).astype(np.float32) for own in turns)
+    squares = [(np.cos(own) @ signal) ** 2 + (np.sin(own) @ signal) ** 2 for own in angles]
+    return float(np.mean(squares) / len(signal))
 
 
 def on_grid(functions: np.ndarray, steps: np.ndarray) -> np.ndarray:
     """(function, step), padded with zeros. A very long span is wrapped, which keeps its cycles."""
     size = min(_PADDING * int(steps.max() + 1), max(_MOST_BINS, _PADDING**2 * len(steps)))
     size = scipy.fft.next_fast_len(size, real=True)
-    return np.array([np.bincount(steps % size, function, size) for function in functions])
+    places = steps % size if steps.max() >= size else steps
+    return np.array([np.bincount(places, function, size) for function in functions])
 
 
 def _clearest_period(signal: np.ndarray, steps: np.ndarray) -> int:

@@ -3,16 +3,10 @@
 from functools import cached_property, lru_cache
 
 import numpy as np
+from scipy.special import ndtri
 
-from ...inputs.ties import FEW_LEVELS
-from ...numerics.features import (
-    indicators,
-    inverse,
-    normal_scores,
-    polynomials,
-    rank_positions,
-    standardised,
-)
+from ...inputs.ties import FEW_LEVELS, Levels
+from ...numerics.features import indicators, polynomials, rank_positions, standardised
 
 # Curves for more rows than this are too large to keep between tests.
 _MOST_TABULATED = 5000
@@ -28,11 +22,10 @@ class CurveAxis:
 
     @classmethod
     def of_ranks(cls, values: np.ndarray, source: int = -1) -> "CurveAxis":
-        if len(values) <= _MOST_TABULATED:
-            order = values.argsort()
-            if ((ordered := values[order])[1:] > ordered[:-1]).all():
-                return _UntiedAxis(inverse(order), source)
-        return cls(rank_positions(normal_scores(values[None])[0]), source)
+        levels, size = Levels.of(values), len(values)
+        if len(levels.counts) == size <= _MOST_TABULATED:
+            return _UntiedAxis(levels.of_rows, source)
+        return cls(_positions(size)[(2 * levels.mean_ranks()).astype(np.intp) - 1], source)
 
     @classmethod
     def of_fit(cls, fitted: np.ndarray) -> "CurveAxis":
@@ -75,7 +68,13 @@ class _UntiedAxis(CurveAxis):
 
 @lru_cache(maxsize=4)
 def _ranks_in_order(size: int) -> CurveAxis:
-    return CurveAxis(rank_positions(normal_scores(np.arange(size)[None])[0]))
+    return CurveAxis(_positions(size)[::2])
+
+
+@lru_cache(maxsize=4)
+def _positions(size: int) -> np.ndarray:
+    """Those of the mean ranks 1/2, 1, 3/2 and so on."""
+    return rank_positions(ndtri(np.arange(1, 2 * size) / (2 * size)))
 
 
 class CategoryAxis(CurveAxis):

@@ -4,8 +4,31 @@ import math
 
 import numpy as np
 
-from ..compile import bare_kernel
-from ..simd import after, item
+from ..compile import bare_kernel, inlined
+
+
+@inlined
+def _fill_next(
+    out: np.ndarray, last: np.ndarray, x: np.ndarray, centre: float, spread: float
+) -> tuple[float, float]:
+    """Turn the last curve but one into the next, not yet standardised: its mean and variance."""
+    total = squares = 0.0
+    for i in range(len(out)):
+        out[i] = value = (x[i] - centre) * last[i] - spread * out[i]
+        total, squares = total + value, squares + value * value
+    return total / len(out), squares / len(out) - (total / len(out)) ** 2
+
+
+@inlined
+def _standardise(
+    curve: np.ndarray, copy: np.ndarray, x: np.ndarray, mean: float, scale: float
+) -> float:
+    """This returns the mean of x times the curve's square."""
+    total = 0.0
+    for i in range(len(curve)):
+        curve[i] = copy[i] = value = (curve[i] - mean) * scale
+        total += x[i] * value * value
+    return total / len(curve)
 
 
 @bare_kernel
@@ -16,28 +39,13 @@ def fill_polynomials(
 
     They start at degree 1, and end where a variable's values allow no more. `room` is (2, row).
     """
-    size = variables.shape[1]
-    for column in range(variables.shape[0]):
-        centre, spread, own, i = 0.0, 0.0, column * size, 0
-        while i < size:
-            room[0, np.uint32(i)], room[1, np.uint32(i)], i = 0.0, 1.0, after(i, 1)
-        for degree in range(curves.shape[0]):
-            # Each curve takes the place of the last but one.
-            turn, total, squares, i = degree & 1, 0.0, 0.0, 0
-            before, last = turn * size, size - turn * size
-            while i < size:
-                value = (item(variables, own + i) - centre) * item(room, last + i)
-                value -= spread * item(room, before + i)
-                room[turn, np.uint32(i)] = value
-                total, squares, i = total + value, squares + value * value, after(i, 1)
-            mean = total / size
-            variance = squares / size - mean * mean
+    for column in range(len(variables)):
+        x, before, last, centre, spread = variables[column], room[0], room[1], 0.0, 0.0
+        for i in range(len(x)):
+            before[i], last[i] = 0.0, 1.0
+        for degree in range(len(curves)):
+            mean, variance = _fill_next(before, last, x, centre, spread)
             if variance <= 1e-12:
                 break
-            spread, centre, i = math.sqrt(variance), 0.0, 0
-            scale = 1 / spread
-            while i < size:
-                value = (item(room, before + i) - mean) * scale
-                room[turn, np.uint32(i)] = curves[degree, first + column, np.uint32(i)] = value
-                centre, i = centre + item(variables, own + i) * value * value, after(i, 1)
-            centre /= size
+            before, last, spread = last, before, math.sqrt(variance)
+            centre = _standardise(last, curves[degree, first + column], x, mean, 1 / spread)

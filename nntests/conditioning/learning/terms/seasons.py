@@ -1,6 +1,7 @@
 """Periodic terms, whose period is read from a periodogram of the residuals."""
 
 from collections.abc import Iterator
+from itertools import accumulate
 
 import numpy as np
 import scipy
@@ -35,7 +36,10 @@ def seasons(state: FitState) -> Iterator[Term]:
             cycles = min(
                 max(cycles - (slope * total.conjugate()).real / curvature, lowest), highest
             )
-    waves = np.cumprod(np.tile(np.exp(1j * cycles * angles), (_HARMONICS, 1)), axis=0)
+    first = np.exp(1j * cycles * angles)
+    harmonics = accumulate([first] * _HARMONICS, np.multiply)
     # A wave times the position corrects a small error in the period.
-    waves = np.insert(waves, 1, waves[0] * angles, axis=0)
-    yield Term(np.stack([waves.real, waves.imag], axis=1).reshape(-1, len(scores)), cost, [source])
+    waves = [next(harmonics), first * angles, *harmonics]
+    yield Term(
+        np.array([part for wave in waves for part in (wave.real, wave.imag)]), cost, [source]
+    )
