@@ -4,7 +4,7 @@ Each takes two standardised columns, and is positive if it takes the first for t
 """
 
 import numpy as np
-from scipy import stats
+import scipy
 
 _BINS = 20
 
@@ -23,7 +23,7 @@ def _larger_entropy(x: np.ndarray, y: np.ndarray) -> float:
 
 def _entropy(column: np.ndarray) -> float:
     counts, edges = np.histogram(column, _BINS)
-    return float(stats.entropy(counts) + np.log(edges[1] - edges[0]))
+    return float(scipy.stats.entropy(counts) + np.log(edges[1] - edges[0]))
 
 
 BASELINES = {

@@ -10,7 +10,7 @@ from scipy.special import stdtrit
 
 from ..estimators.strength import StrengthRows, check_max_variance
 from ..estimators.weights import Grid, Inputs, MaxVariance, target_weights
-from ..inference.distributions.family import is_discrete, is_family
+from ..inference.distributions.kinds import is_discrete, is_family
 from ..inference.missing import propagates
 from ..inputs.checks import check_shares
 from ..inputs.points import locate

@@ -15,7 +15,6 @@ from ..analyses.explanation.tables import Tables
 from ..analyses.multiple_tests import MultipleTests
 from ..designs.plans import Design
 from ..parallel.threads import running
-from ..reports.drift import drift_page
 from .groups import LoadedGroups
 from .report import MOST_LINES, Report, more_lines
 
@@ -68,6 +67,8 @@ def add_drift(
     if len(why.broken):
         report.lines += ["", *broken_lines(why.broken)]
     if options.report:
+        from ..reports.drift import drift_page  # Few runs need its template library.
+
         seed = f"The seed is {options.seed}, and rows are numbered by their line."
         page = drift_page(why, options.fail_above, [*loaded.notes, seed])
         options.report.write_text(page, encoding="utf-8")

@@ -23,7 +23,7 @@ from ..statistics.data import sample_labels
 from ..statistics.lookup import StatisticLike, find_statistic
 from ..temporal.order import Ordering, order_of_samples
 from .distributions.bootstrap import Fitted, GoodnessOfFitResult, bootstrap_test
-from .distributions.family import is_family
+from .distributions.kinds import is_family
 from .distributions.prefitted import PREFITTED, fitted_family
 from .distributions.rounding import Grid, rounding_grids
 from .extrapolation import beyond_the_null, is_at_floor

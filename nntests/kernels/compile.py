@@ -16,6 +16,7 @@ import numba
 
 try:
     from numba.core.caching import FunctionCache
+    from numba.core.runtime import rtsys
 except ImportError:
     FunctionCache = object
 
@@ -31,7 +32,10 @@ _REORDERED = {"reassoc", "contract", "nsz"}
 
 
 class _Cache(FunctionCache):
-    """A damaged entry is compiled again, and a failed write costs only the next start."""
+    """Loads code without first importing Numba's compiler, which takes a third of start-up.
+
+    A damaged entry is compiled again, and a failed write costs only the next start.
+    """
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
@@ -46,14 +50,15 @@ class _Cache(FunctionCache):
             super().save_overload(signature, compiled)
 
     def _load(self, signature: Any, context: Any) -> Any:
-        return super().load_overload(signature, context)
+        return self._load_overload(signature, context)
 
 
-class _MachineCodeCache(_Cache):
-    """Loads code without first importing Numba's compiler, which takes a third of start-up."""
+class _CacheWithRuntime(_Cache):
+    """Code that allocates calls Numba's runtime, which must be there before it is loaded."""
 
     def _load(self, signature: Any, context: Any) -> Any:
-        return self._load_overload(signature, context)
+        rtsys.initialize(context)
+        return super()._load(signature, context)
 
 
 def _supported(**options: bool) -> dict[str, bool]:
@@ -93,7 +98,7 @@ def _cached(function: Function, cache: type[_Cache], **options: Any) -> Function
 
 def kernel(function: Function) -> Function:
     """Compile on first call. Kernels are serial: `run_tasks` spreads them over cores."""
-    return _cached(function, _Cache, fastmath=_REORDERED)
+    return _cached(function, _CacheWithRuntime, fastmath=_REORDERED)
 
 
 def bare_kernel(function: Function) -> Function:
@@ -102,7 +107,7 @@ def bare_kernel(function: Function) -> Function:
     It compiles and loads several times faster. Its sums keep their order on every processor.
     """
     options = _supported(_nrt=False, no_rewrites=True)
-    cache = _MachineCodeCache if "_nrt" in options else _Cache
+    cache = _Cache if "_nrt" in options else _CacheWithRuntime
     return _cached(function, cache, fastmath={"contract"}, **options)
 
 

@@ -10,7 +10,7 @@ from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
+import scipy
 from scipy.special import xlogy
 
 from ..numerics.features import standardised
@@ -174,7 +174,7 @@ class Votes:
     def __init__(self, neighbours: np.ndarray, far: np.ndarray) -> None:
         starts = np.arange(0, neighbours.size + 1, neighbours.shape[1])
         links = np.ones(neighbours.size), neighbours.ravel(), starts
-        self._neighbours, self._far = sparse.csr_array(links, shape=(len(far),) * 2), far
+        self._neighbours, self._far = scipy.sparse.csr_array(links, shape=(len(far),) * 2), far
 
     def __call__(self, fit: BoostingState, threshold: float) -> Increment:
         trains, in_y = untallied(self._neighbours @ fit.training.tallies)

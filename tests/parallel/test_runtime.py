@@ -195,8 +195,11 @@ def test_kernels_that_allocate_load_after_those_that_do_not():
     code = """
 nt.two_sample_test(x[:100], y[:100])
 print(nt.two_sample_test(x, x + 1, statistic="energy", rng=0).pvalue)
+import sys
+print("numba.np.arraymath" in sys.modules)
 """
-    assert python(code) == python(code) == "0.001\n"
+    assert python(code).startswith("0.001\n")
+    assert python(code) == "0.001\nFalse\n"  # Loading them does not import the compiler.
 
 
 ONE_KERNEL = """

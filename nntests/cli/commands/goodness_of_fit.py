@@ -77,7 +77,7 @@ class GoodnessOfFitCommand(CommandWithNull, OrderOptions, FileOptions):
 def _family(name: str) -> Any:
     from scipy import stats
 
-    from ...inference.distributions.family import is_family
+    from ...inference.distributions.kinds import is_family
     from ...inputs.checks import check_name
 
     families = {

@@ -1,6 +1,5 @@
 """One interface to SciPy's families of univariate distributions, classic or new."""
 
-import inspect
 import itertools
 import warnings
 from collections.abc import Mapping
@@ -13,6 +12,7 @@ from scipy.optimize import elementwise
 
 from ...inputs.checks import check_name
 from ...inputs.errors import OptionError
+from .kinds import is_discrete
 
 # These classes have their own names for a location and a scale.
 _CLASSIC = {"Normal": stats.norm, "Uniform": stats.uniform, "Logistic": stats.logistic}
@@ -24,21 +24,6 @@ _REFUSED = {
 # SciPy evaluates these by numerical integration, one value at a time.
 _SLOW = {"genhyperbolic", "geninvgauss", "levy_stable", "studentized_range", "vonmises_line"}
 _TRIAL_SHAPES = (-3.0, -1.0, -0.3, -0.05, 0.1, 0.3, 0.6, 1.0, 1.5, 2.0, 4.0, 10.0, 40.0)
-
-
-def is_family(distribution: Any) -> bool:
-    """Whether this is a univariate SciPy distribution whose parameters have not been given."""
-    if isinstance(distribution, type):
-        return hasattr(distribution, "_parameterizations")
-    tabulated = isinstance(distribution, stats.rv_histogram) or hasattr(distribution, "xk")
-    return isinstance(distribution, stats.rv_continuous | stats.rv_discrete) and not tabulated
-
-
-def is_discrete(distribution: Any) -> bool:
-    """Of a family or a member. SciPy's newer ones all have a `pmf`, and no public base class."""
-    source = getattr(distribution, "dist", distribution)
-    ancestors = inspect.getmro(source if isinstance(source, type) else type(source))
-    return any(cls.__name__ in ("rv_discrete", "DiscreteDistribution") for cls in ancestors)
 
 
 class Family:

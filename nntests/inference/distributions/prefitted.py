@@ -13,7 +13,8 @@ from scipy import special, stats
 
 from ...inputs.variables import Variable
 from ...results.notes import Note
-from .family import Family, is_family
+from .family import Family
+from .kinds import is_family
 
 PREFITTED = Note(
     "The distribution's parameters equal the usual estimates from the sample, as far as their "

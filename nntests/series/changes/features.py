@@ -9,7 +9,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
+import scipy
 from scipy.special import gammaln, ndtr
 
 from ...numerics import features as f
@@ -70,7 +70,7 @@ def of_waves(columns: dict[int, tuple[np.ndarray, float]]) -> Iterator[Family]:
     for (a, own), (b, other) in combinations([*columns.values()][:_MOST_PAIRED], 2):
         # Two different seasons drift in and out of step by themselves.
         if (period := own or other) and abs(1 / period - 1 / (other or own)) < 1 / len(a):
-            swings = [a, b] - ndimage.uniform_filter1d([a, b], round(SHORTEST * period))
+            swings = [a, b] - scipy.ndimage.uniform_filter1d([a, b], round(SHORTEST * period))
             signs.append(swings.prod(axis=0) > 0)
             longest = max(longest, min(round(period), len(a) // SHORTEST))
     if signs:

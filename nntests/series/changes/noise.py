@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from ...temporal.segments import SHOCK
 
@@ -96,7 +96,7 @@ def variances(values: np.ndarray, robust: bool) -> tuple[np.ndarray, float, floa
         whole = max(np.minimum(squares, limit * whole).mean(), rounding, TINY)
     local = np.full(len(values), whole)
     for _ in range(4):
-        own = ndimage.uniform_filter1d(np.minimum(squares, limit * local), _WINDOW)
+        own = scipy.ndimage.uniform_filter1d(np.minimum(squares, limit * local), _WINDOW)
         local = np.maximum(own, whole)
     filled = max(np.minimum(own * _SLACK / whole, 1).mean(), 1 / len(values))
     return np.maximum(local / _SLACK, whole), filled, rounding

@@ -7,7 +7,7 @@ cuts is scored by its likelihood averaged over all the noises, and so is the ser
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
+import scipy
 from scipy.special import gammaln
 
 from ...numerics.features import standardised
@@ -162,6 +162,6 @@ def _without_spikes(values: np.ndarray, variance: np.ndarray, shortest: int) -> 
     """Hampel's filter. A running median keeps each step that lasts long enough to be a segment."""
     line = np.median(np.diff(values)) * np.arange(len(values))
     width = 2 * min(shortest, SHORTEST) - 1
-    middle = line + ndimage.median_filter(values - line, width, mode="mirror")
+    middle = line + scipy.ndimage.median_filter(values - line, width, mode="mirror")
     reach = SHOCK * np.sqrt(2 * variance)
     return np.asarray(values.clip(middle - reach, middle + reach))
