@@ -24,8 +24,9 @@ from ..numerics.metric_space import Embedded, MetricSpace
 from ..parallel.threads import spans
 from .approximate.blocks import Blocks
 from .approximate.groups import are_few_categories, mean_log_radius
+from .approximate.moments import squared_correlations
 from .approximate.option import HalfK, lots
-from .contract import Capabilities, Component, Evaluate, Prepared, uninformative
+from .contract import Capabilities, Component, Evaluate, Prepared, side_by_side, uninformative
 from .data import Pair
 from .pairwise.bandwidths import median_distance
 from .pairwise.conditional_information import conditional_information
@@ -35,6 +36,8 @@ from .tables import table_codes, table_information
 
 # Radii with fewer neighbours than this are too noisy to guess the joint radius from.
 _STEADY_K = 32
+# Blocks lose little power up to this `chance_share`; see `half-k-approximated-power`.
+_HARMLESS_CHANCE = 0.02
 
 
 @dataclass(frozen=True, repr=False)
@@ -82,13 +85,14 @@ class MI(HalfK):
             return table_information(*codes)
         x, y = _untied_spaces(data, chebyshev=False)
         if approximated:
-            logs = _approximate_logs(data, x, y)
+            logs, others = _approximate_logs(data, x, y)
             components = [replace(component, approximated=True) for component in components]
         else:
-            logs = _logs(x, y, ks, dx, dy)
+            logs, others = _logs(x, y, ks, dx, dy), []
         volumes = log_ball_volume(dx) + log_ball_volume(dy) - log_ball_volume(dx + dy)
         constant = volumes + digamma(n) - digamma(ks)
-        return Prepared(lambda batch: constant + logs(batch) / 2, components)
+        information = Prepared(lambda batch: constant + logs(batch) / 2, components)
+        return side_by_side([information, *others])
 
 
 @dataclass(frozen=True)
@@ -165,22 +169,33 @@ def _logs(x: Space, y: Space, ks: np.ndarray, dx: int, dy: int) -> Evaluate:
     return lambda batch: unchanged - (dx + dy) * sums(batch) / len(x)
 
 
-def _approximate_logs(data: Pair, x: Space, y: Space) -> Evaluate:
-    """As `_logs`, for half the rows."""
+def _approximate_logs(data: Pair, x: Space, y: Space) -> tuple[Evaluate, list[Prepared]]:
+    """As `_logs`, for half the rows, and any component that makes up for what that loses."""
     dx, dy, rng = data.x.dimension, data.y.dimension, lots(data.tie_seed)
     blocks = Blocks(len(data), rng)
     own = [blocks.own_radii(space) for space in (x, y)]
     x_log, y_log = np.log(own, dtype=float).mean(axis=1)
+    if joint := _among_categories(data, x, y, rng):
+        return lambda batch: dx * x_log + dy * y_log - (dx + dy) * joint(batch)[:, None], []
+    means = blocks.mean_log_radii(x, y, own)
+    chance, others = max(map(blocks.chance_share, (x, y), own)), []
+    if chance > _HARMLESS_CHANCE:
+        smooth = Component("smooth functions", weight=chance)
+        others.append(Prepared(squared_correlations(x, y, (dx, dy), rng), [smooth]))
+    return lambda batch: dx * x_log + means(batch) @ [[dy], [-dx - dy]], others
+
+
+def _among_categories(data: Pair, x: Space, y: Space, rng: np.random.Generator) -> Evaluate | None:
+    """The mean log of the squared joint radii, if one variable is a few categories."""
     # Categories lie equally far apart, so the statistic varies far less than a mean over blocks.
-    for points, labels, other, columns in ((data.y, y, x, dx), (data.x, x, y, dy)):
+    sides = (data.y, y, x, data.x.dimension), (data.x, x, y, data.y.dimension)
+    for points, labels, other, columns in sides:
         if not points.categorical.all():
             continue
         codes = row_codes(points.values)
         if are_few_categories(codes, points.dimension):
-            joint = mean_log_radius(other, columns, labels, codes, other is y, rng)
-            return lambda batch: dx * x_log + dy * y_log - (dx + dy) * joint(batch)[:, None]
-    means = blocks.mean_log_radii(x, y, own)
-    return lambda batch: dx * x_log + means(batch) @ [[dy], [-dx - dy]]
+            return mean_log_radius(other, columns, labels, codes, other is y, rng)
+    return None
 
 
 def _untied(data: Pair, chebyshev: bool) -> tuple[Space, Space]:

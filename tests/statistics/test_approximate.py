@@ -72,15 +72,35 @@ def test_mi_with_categories_follows_the_full_statistic(rng, swapped, columns):
     assert np.corrcoef(full[1:], fast[1:])[0, 1] > 0.8
 
 
+def on_circle(angles):
+    return np.c_[np.cos(angles), np.sin(angles)]
+
+
+def test_mi_on_a_circle_finds_what_blocks_alone_would_miss(rng):
+    angles = rng.uniform(0, 2 * np.pi, 2 * N)
+    x = 0.1 * np.cos(angles) + rng.normal(size=2 * N)
+    options = INDEPENDENT | {"n_resamples": 99, "statistic": nt.MI(approximate=True)}
+    result = nt.independence_test(x, on_circle(angles), **options)
+    assert result.approximated
+    assert result.pvalue == 0.01
+    assert result.components.loc[f"k={N}", "pvalue"] > 0.05
+
+
+def test_mi_of_ordinary_columns_stays_one_value(rng):
+    data = unscaled_pair(rng.random((N, 2)), rng.standard_t(3, (N, 5)))
+    assert [part.name for part in nt.MI(approximate=True).prepare(data).components] == ["k=1500"]
+
+
 def call(form, x, y, **options):
     options = INDEPENDENT | options
     if form == "KL":
         return nt.two_sample_test(x, y, statistic=nt.KL(approximate=True), **options)
     y = np.where(y[:, 0] > 0, "up", "down") if form == "categories" else y
+    y = on_circle(10 * y[:, 0]) if form == "circle" else y
     return nt.independence_test(x, y, statistic=nt.MI(approximate=True), **options)
 
 
-FORMS = ["KL", "blocks", "categories"]
+FORMS = ["KL", "blocks", "categories", "circle"]
 
 
 @pytest.mark.parametrize("form", FORMS)

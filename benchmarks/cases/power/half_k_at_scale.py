@@ -9,7 +9,8 @@ from scipy.stats import norm
 import nntests as nt
 from nntests.inputs import variables
 from nntests.inputs.points import locate
-from nntests.resampling.combine import fitted_combiner
+from nntests.resampling.combine import combine, fitted_combiner
+from nntests.resampling.pvalues import observed_pvalues
 from nntests.statistics.data import Pair, Samples
 
 from ..common import ALPHA, Benchmark, outcome, rows_of
@@ -44,6 +45,20 @@ def circle(n, rng):
     return np.c_[np.cos(angles), np.sin(angles)]
 
 
+def hours(n, rng):
+    angles = rng.integers(24, size=n) * np.pi / 12
+    return np.c_[np.cos(angles), np.sin(angles)]
+
+
+def sphere(n, rng):
+    directions = rng.normal(size=(n, 10))
+    return directions / np.linalg.norm(directions, axis=1, keepdims=True)
+
+
+def many_labels(n, rng):
+    return pd.Categorical(rng.integers(200, size=n))
+
+
 # The statistic, x, and either y or the first sample's share of the rows.
 DATA = {
     "1 column": (nt.KL, normal(1), 0.5),
@@ -59,6 +74,9 @@ DATA = {
     "3 columns and 2 equal categories": (nt.MI, normal(3), labels(2)),
     "3 unequal categories and 1 column": (nt.MI, labels(0.6, 0.3, 0.1), normal(1)),
     "1 column and a circle": (nt.MI, normal(1), circle),
+    "2 columns and hours on a circle": (nt.MI, normal(2), hours),
+    "3 columns and a sphere in 10": (nt.MI, normal(3), sphere),
+    "1 column and 200 equal categories": (nt.MI, normal(1), many_labels),
 }
 
 
@@ -114,18 +132,28 @@ def _scores(effect, fixed, moving, statistic):
 
 
 def _rejects(prepared, null):
-    """A test at the level ALPHA, as a function of arrangements, and its last component's null."""
+    """A test at the level ALPHA, as a function of arrangements, and the null of its value."""
     values = prepared.evaluate(null)
-    if len(prepared.components) == 1:
+    components = prepared.components
+    if len(components) == 1:
         # MI is two-sided, and its moments vary less from draw to draw than its quantiles.
         limit = norm.isf(ALPHA / 2) * values.std()
 
-        def score(found):
-            return np.abs(found[:, 0] - values.mean())
+        def rejects(found):
+            return np.abs(found[:, 0] - values.mean()) > limit
+    elif components[0].two_sided:
+
+        def rejects(found):
+            scores = (combine(np.vstack([row, values]), components).combined for row in found)
+            return np.array([observed_pvalues(each) <= ALPHA for each in scores])
     else:
-        score = fitted_combiner(values, prepared.components)
-        limit = np.quantile(score(values), 1 - ALPHA)
-    return lambda batch: score(prepared.evaluate(batch)) > limit, values[:, -1]
+        score = fitted_combiner(values, components)
+
+        def rejects(found):
+            return score(found) > np.quantile(score(values), 1 - ALPHA)
+
+    value = values[:, 0 if components[0].two_sided else -1]
+    return lambda batch: rejects(prepared.evaluate(batch)), value
 
 
 def _powers(settings, case):
@@ -161,7 +189,7 @@ def _powers(settings, case):
 # The full statistics take too long to try every kind of data at every size.
 _SIZES = {
     5_000: list(DATA),
-    12_000: ["3 + 3 columns", "3 columns and 2 equal categories"],
+    12_000: ["3 + 3 columns", "3 columns and 2 equal categories", "1 column and a circle"],
     20_000: ["30 columns", "1 + 1 columns"],
     40_000: ["4 columns"],
 }
@@ -175,11 +203,12 @@ def power(settings):
     return table.sort_values(["statistic", "rows"], kind="stable")
 
 
-# The three ways in which a statistic is approximated.
+# The ways in which a statistic is approximated.
 FORMS = {
     "`KL`, 4 columns": (nt.two_sample_test, nt.KL, normal(4), normal(4)),
     "`MI`, 3 + 3 columns": (nt.independence_test, nt.MI, normal(3), normal(3)),
     "`MI`, 3 columns and 2 categories": (nt.independence_test, nt.MI, normal(3), labels(2)),
+    "`MI`, 3 columns and a circle": (nt.independence_test, nt.MI, normal(3), circle),
 }
 _LEVEL_ROWS, _LEVEL_RESAMPLES = 3000, 19
 

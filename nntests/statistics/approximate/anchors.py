@@ -73,6 +73,14 @@ class Anchors:
             lambda rows, distances: sums_within(self._reference_weights, distances, radii[rows])
         )
 
+    def leading_functions(self, count: int) -> np.ndarray:
+        """(row, function): those that move the balls' shares most, times the root of how far."""
+        table = np.concatenate(self.within(self.quantile_radii()), dtype=float)[:, 1:]
+        with serial_blas:
+            squares, axes = np.linalg.eigh(table.T @ table / len(table))
+            scaled = axes[:, -count:] * np.abs(squares[-count:]) ** 0.25
+            return np.asarray(self._functions[:, 1:] @ scaled.astype(np.float32))
+
     def evaluator(
         self,
         labels_of: Callable[[np.ndarray], np.ndarray],

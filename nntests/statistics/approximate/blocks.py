@@ -35,6 +35,14 @@ class Blocks:
         found[self._order] = np.concatenate(list(run_tasks(radii, self._spans, "neighbours")))
         return np.maximum(found, TINY)
 
+    def chance_share(self, space: Space, own: np.ndarray) -> float:
+        """How much of the variance of the logs of these `own_radii` the draw of a block makes."""
+        first, second = (self._order[block] for block in self._spans[:2])
+        among_others = np.median(space.rows(second).distances_from(space.columns.T[first]), axis=1)
+        logs = np.log(np.maximum([own[first], among_others], TINY), dtype=float)
+        total = logs.var(axis=1).sum()
+        return min(1.0, float(np.var(logs[0] - logs[1]) / total)) if total else 1.0
+
     def mean_log_radii(self, x: Space, y: Space, own: list[np.ndarray]) -> Evaluate:
         """(permutation, 2): the mean log of the squared radii in y, and in the joint space.
 
