@@ -22,7 +22,7 @@ from ..numerics.float32 import common_unit, padded
 from ..numerics.knn import kth_by_partition
 from ..numerics.metric_space import Embedded, MetricSpace
 from ..parallel.threads import spans
-from .approximate.blocks import Blocks
+from .approximate.blocks import Blocks, chance_share
 from .approximate.groups import are_few_categories, mean_log_radius
 from .approximate.moments import squared_correlations
 from .approximate.option import HalfK, lots
@@ -36,8 +36,9 @@ from .tables import table_codes, table_information
 
 # Radii with fewer neighbours than this are too noisy to guess the joint radius from.
 _STEADY_K = 32
-# Blocks lose little power up to this `chance_share`; see `half-k-approximated-power`.
-_HARMLESS_CHANCE = 0.02
+# Normal, uniform and skewed columns have a `chance_share` below this, and blocks alone keep their
+# power in `benchmarks/run.py half-k-approximated-power`.
+_HARMLESS_CHANCE = 0.05
 
 
 @dataclass(frozen=True, repr=False)
@@ -178,7 +179,7 @@ def _approximate_logs(data: Pair, x: Space, y: Space) -> tuple[Evaluate, list[Pr
     if joint := _among_categories(data, x, y, rng):
         return lambda batch: dx * x_log + dy * y_log - (dx + dy) * joint(batch)[:, None], []
     means = blocks.mean_log_radii(x, y, own)
-    chance, others = max(map(blocks.chance_share, (x, y), own)), []
+    chance, others = max(chance_share(x, rng), chance_share(y, rng)), []
     if chance > _HARMLESS_CHANCE:
         smooth = Component("smooth functions", weight=chance)
         others.append(Prepared(squared_correlations(x, y, (dx, dy), rng), [smooth]))

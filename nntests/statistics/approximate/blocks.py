@@ -14,6 +14,16 @@ from ..pairwise.tiling import permuted_variable, sum_over_tiles
 
 # The variance of the mean exceeds that of the full statistic by 10 to 70 parts in this many.
 BLOCK_ROWS = 1500
+_TRIAL_ROWS, _TRIAL_BLOCKS = 256, 32
+
+
+def chance_share(space: Space, rng: np.random.Generator) -> float:
+    """The share of the variance of the rows' log radii that comes from the draw of their block."""
+    origins = space.columns.T[rng.integers(len(space), size=_TRIAL_ROWS)]
+    blocks = map(space.rows, rng.integers(len(space), size=(_TRIAL_BLOCKS, BLOCK_ROWS)))
+    radii = [np.sort(block.distances_from(origins))[:, BLOCK_ROWS // 2].copy() for block in blocks]
+    logs = np.log(np.maximum(radii, TINY), dtype=float)
+    return float(logs.var(axis=0).mean() / logs.var()) if np.ptp(logs) else 1.0
 
 
 class Blocks:
@@ -34,14 +44,6 @@ class Blocks:
         found = np.empty(len(space), dtype=np.float32)
         found[self._order] = np.concatenate(list(run_tasks(radii, self._spans, "neighbours")))
         return np.maximum(found, TINY)
-
-    def chance_share(self, space: Space, own: np.ndarray) -> float:
-        """How much of the variance of the logs of these `own_radii` the draw of a block makes."""
-        first, second = (self._order[block] for block in self._spans[:2])
-        among_others = np.median(space.rows(second).distances_from(space.columns.T[first]), axis=1)
-        logs = np.log(np.maximum([own[first], among_others], TINY), dtype=float)
-        total = logs.var(axis=1).sum()
-        return min(1.0, float(np.var(logs[0] - logs[1]) / total)) if total else 1.0
 
     def mean_log_radii(self, x: Space, y: Space, own: list[np.ndarray]) -> Evaluate:
         """(permutation, 2): the mean log of the squared radii in y, and in the joint space.
