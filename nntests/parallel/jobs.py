@@ -5,7 +5,12 @@ from functools import partial
 from typing import TypeVar
 
 import joblib
-from joblib.parallel import LokyBackend, MultiprocessingBackend, get_active_backend
+from joblib.parallel import (
+    LokyBackend,
+    MultiprocessingBackend,
+    ThreadingBackend,
+    get_active_backend,
+)
 
 from .threads import requested_jobs, run_tasks, running, worker_count
 
@@ -31,13 +36,14 @@ def run_jobs(
     `brief` work would be over before new processes had started, so by default it gets threads.
     """
     backend, workers = get_active_backend()[0], worker_count(n_jobs)
+    if brief and isinstance(get_active_backend(prefer="threads")[0], ThreadingBackend):
+        with running(workers, progress):  # joblib would look for outcomes only every 10 ms.
+            return list(run_tasks(partial(_alone, work), jobs, label))
     if requested_jobs(n_jobs) in (None, -1) and not isinstance(backend, LokyBackend):
         workers = -1  # The user chose a backend, which knows how many workers it has.
     streams = backend.supports_return_generator
     parallel = joblib.Parallel(
-        workers if len(jobs) > 1 else 1,
-        return_as="generator" if streams else "list",
-        prefer="threads" if brief else None,
+        workers if len(jobs) > 1 else 1, return_as="generator" if streams else "list"
     )
     # Dask would scatter plain arguments, and scattered data is lost with the worker that holds it.
     calls = (partial(_alone, work, job) for job in jobs)
