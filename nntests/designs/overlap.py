@@ -110,7 +110,7 @@ def _is_matched(
         return False
     strata = group_codes("strata", permute.strata, pooled.origins, nan_policy)
     cells = (strata * (labels.max() + 1) + labels)[strata >= 0]
-    return len(np.unique(cells)) == len(cells)
+    return bool(np.bincount(cells).max(initial=0) <= 1)
 
 
 def _as_saved(values: np.ndarray, split: int) -> np.ndarray:

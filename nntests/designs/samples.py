@@ -4,6 +4,7 @@ import itertools
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from ..inputs.time import Clock
 from ..inputs.variables import Variable
@@ -32,7 +33,7 @@ def table_order(labels: np.ndarray, clock: Clock) -> np.ndarray | None:
 
     It is None unless the samples take turns in it, as their row labels or their dates show.
     """
-    if clock.places is not None and len(np.unique(clock.places)) == len(labels):
+    if clock.places is not None and pd.Index(clock.places).is_unique:
         order = np.argsort(clock.places)
         order = order[clock.rows(order).order]
     elif clock.local is not None:

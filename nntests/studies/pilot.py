@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special, stats
+from scipy import special
 
+from ..inputs.ties import Levels
 from ..inputs.variables import (
     MissingValuesError,
     NanPolicy,
@@ -94,9 +95,9 @@ class _Source:
         coded = [labels is not None for variable in variables for labels in variable.categories]
         self.coded = np.array(coded)[self.numeric]
         self.ordered = np.sort(values[:, self.numeric], axis=0)
-        self.lowest, self.highest = (
-            stats.rankdata(values[:, self.numeric], method, axis=0) for method in ("min", "max")
-        )
+        levels = Levels.of(values[:, self.numeric].T)
+        self.highest = levels.by_row(levels.counts.cumsum(axis=1)).T
+        self.lowest = self.highest - levels.by_row(levels.counts).T + 1
 
     def draw(self, part: slice, n: int, rng: np.random.Generator) -> np.ndarray:
         values, total = self.values[part], len(self.values)
@@ -120,8 +121,13 @@ class _Source:
 
 
 def _quantiles(ordered: np.ndarray, shares: np.ndarray, coded: bool) -> np.ndarray:
-    discrete = coded or len(np.unique(ordered)) < len(ordered) / 2
-    return np.quantile(ordered, shares, method="inverted_cdf" if discrete else "linear")
+    """`np.quantile` would select among the values anew for each share."""
+    size = len(ordered)
+    if coded or len(np.unique(ordered)) < size / 2:
+        return np.asarray(ordered[np.maximum(np.ceil(shares * size).astype(int) - 1, 0)])
+    beyond, places = np.modf(shares * (size - 1))
+    steps, below = np.diff(ordered, append=ordered[-1]), places.astype(int)
+    return np.asarray(ordered[below] + beyond * steps[below])
 
 
 def _restore(values: np.ndarray, like: Variable) -> Any:

@@ -18,7 +18,7 @@ from nntests.adapters.sklearn import InformationSelector, dependence_scores
 from nntests.cli.main import app
 from nntests.inputs.variables import paired
 from nntests.statistics.data import category
-from nntests.temporal.order import Order, Ordering, order_of_variables
+from nntests.temporal.order import Order, Ordering, evidence_of_order, order_of_variables
 
 N, FEW = 200, {"n_resamples": 19, "n_jobs": 1, "rng": 0}
 STEPS = np.arange(N)
@@ -214,3 +214,11 @@ def test_one_label_that_comes_in_bursts_among_many_is_noticed(rng):
     labels, bursts = rng.integers(1, 50, 30_000), np.repeat(rng.random(6000) < 0.05, 5)
     assert Ordering(category(labels)).evidence < 5
     assert Ordering(category(np.where(bursts, 0, labels))).evidence > 10
+
+
+@pytest.mark.parametrize("size", [2160, 2161])
+def test_evidence_of_order_is_calibrated_whatever_the_factors_of_the_length(rng, size):
+    noise = rng.normal(size=(2000, size))
+    assert 0.005 < np.mean(evidence_of_order(noise) > -np.log(0.05)) < 0.05
+    slow = noise[:100] + 0.25 * np.cos(np.linspace(0, 3 * np.pi, size))
+    assert np.mean(evidence_of_order(slow) > -np.log(0.001)) > 0.95
