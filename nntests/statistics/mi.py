@@ -9,7 +9,6 @@ from scipy.special import digamma
 
 from ..estimators.entropy import log_ball_volume
 from ..inputs.errors import OptionError
-from ..inputs.ties import row_codes
 from ..kernels.distances import counts_on_line, radii_on_line
 from ..kernels.joint_knn.any_dimension import block_radii, new_margins
 from ..kernels.joint_knn.plane import guide_ranks, plane_radii
@@ -22,10 +21,8 @@ from ..numerics.float32 import common_unit, padded
 from ..numerics.knn import kth_by_partition
 from ..numerics.metric_space import Embedded, MetricSpace
 from ..parallel.threads import spans
-from .approximate.blocks import Blocks, chance_share
-from .approximate.groups import are_few_categories, mean_log_radius
-from .approximate.moments import squared_correlations
-from .approximate.option import HalfK, lots
+from .approximate.information import approximate_logs
+from .approximate.option import HalfK
 from .contract import Capabilities, Component, Evaluate, Prepared, side_by_side, uninformative
 from .data import Pair
 from .pairwise.bandwidths import median_distance
@@ -36,9 +33,6 @@ from .tables import table_codes, table_information
 
 # Radii with fewer neighbours than this are too noisy to guess the joint radius from.
 _STEADY_K = 32
-# Normal, uniform and skewed columns have a `chance_share` below this, and blocks alone keep their
-# power in `benchmarks/run.py half-k-approximated-power`.
-_HARMLESS_CHANCE = 0.05
 
 
 @dataclass(frozen=True, repr=False)
@@ -86,7 +80,7 @@ class MI(HalfK):
             return table_information(*codes)
         x, y = _untied_spaces(data, chebyshev=False)
         if approximated:
-            logs, others = _approximate_logs(data, x, y)
+            logs, others = approximate_logs(data, x, y)
             components = [replace(component, approximated=True) for component in components]
         else:
             logs, others = _logs(x, y, ks, dx, dy), []
@@ -168,35 +162,6 @@ def _logs(x: Space, y: Space, ks: np.ndarray, dx: int, dy: int) -> Evaluate:
     unchanged = (dx * x_logs + dy * y_logs).mean(axis=1)
     sums = _joint_sums(x, y, ks, lambda radii, _: np.log(radii).sum(axis=-1, dtype=float))
     return lambda batch: unchanged - (dx + dy) * sums(batch) / len(x)
-
-
-def _approximate_logs(data: Pair, x: Space, y: Space) -> tuple[Evaluate, list[Prepared]]:
-    """As `_logs`, for half the rows, and any component that makes up for what that loses."""
-    dx, dy, rng = data.x.dimension, data.y.dimension, lots(data.tie_seed)
-    blocks = Blocks(len(data), rng)
-    own = [blocks.own_radii(space) for space in (x, y)]
-    x_log, y_log = np.log(own, dtype=float).mean(axis=1)
-    if joint := _among_categories(data, x, y, rng):
-        return lambda batch: dx * x_log + dy * y_log - (dx + dy) * joint(batch)[:, None], []
-    means = blocks.mean_log_radii(x, y, own)
-    chance, others = max(chance_share(x, rng), chance_share(y, rng)), []
-    if chance > _HARMLESS_CHANCE:
-        smooth = Component("smooth functions", weight=chance)
-        others.append(Prepared(squared_correlations(x, y, (dx, dy), rng), [smooth]))
-    return lambda batch: dx * x_log + means(batch) @ [[dy], [-dx - dy]], others
-
-
-def _among_categories(data: Pair, x: Space, y: Space, rng: np.random.Generator) -> Evaluate | None:
-    """The mean log of the squared joint radii, if one variable is a few categories."""
-    # Categories lie equally far apart, so the statistic varies far less than a mean over blocks.
-    sides = (data.y, y, x, data.x.dimension), (data.x, x, y, data.y.dimension)
-    for points, labels, other, columns in sides:
-        if not points.categorical.all():
-            continue
-        codes = row_codes(points.values)
-        if are_few_categories(codes, points.dimension):
-            return mean_log_radius(other, columns, labels, codes, other is y, rng)
-    return None
 
 
 def _untied(data: Pair, chebyshev: bool) -> tuple[Space, Space]:

@@ -86,6 +86,13 @@ def test_mi_on_a_circle_finds_what_blocks_alone_would_miss(rng):
     assert result.components.loc[f"k={N}", "pvalue"] > 0.05
 
 
+def test_directions_under_the_cosine_metric_count_as_a_sphere(rng):
+    x, y = rng.normal(size=(2, N, 3))
+    options = INDEPENDENT | {"statistic": nt.MI(approximate=True), "metric": "cosine"}
+    result = nt.independence_test(x, y + 0.15 * x, **options)
+    assert result.components.loc["smooth functions", "pvalue"] == result.pvalue == 0.05
+
+
 def test_mi_of_ordinary_columns_stays_one_value(rng):
     data = unscaled_pair(rng.random((N, 2)), rng.standard_t(3, (N, 5)))
     assert [part.name for part in nt.MI(approximate=True).prepare(data).components] == ["k=1500"]
