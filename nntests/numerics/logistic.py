@@ -14,13 +14,13 @@ _CHUNK_CELLS = 2**20
 
 
 class LogisticFit(NamedTuple):
-    """The `design` is a row of ones and then the functions, and `coefficients` has one for each.
+    """The `coefficients` are a constant, and then a slope for each of the `functions`.
 
     `hessian` is that of minus the penalised log-likelihood. A `separated` fit has no maximum, and
     its `log_odds` only put every row on its own side.
     """
 
-    design: np.ndarray
+    functions: np.ndarray
     coefficients: np.ndarray
     log_odds: np.ndarray
     hessian: np.ndarray
@@ -29,7 +29,7 @@ class LogisticFit(NamedTuple):
     def left_out_log_odds(self, outcome: np.ndarray) -> np.ndarray:
         """Each row's log odds after one Newton step towards the fit without that row."""
         chances, inverse = expit(self.log_odds), np.linalg.inv(self.hessian)
-        parts = (self.design[:, rows] for rows in _chunks(self.design))
+        parts = (_design(self.functions, rows) for rows in _chunks(self.functions))
         variances = np.concatenate([np.einsum("ki,ki->i", inverse @ part, part) for part in parts])
         leverages = variances * chances * (1 - chances)
         return self.log_odds - variances * (outcome - chances) / np.maximum(1 - leverages, 0.05)
@@ -49,31 +49,37 @@ def logistic_fit(functions: np.ndarray, outcome: np.ndarray, ridge: float) -> Lo
 
     `functions` is (function, row), and the Boolean `outcome` must take both values.
     """
-    design = np.vstack([np.ones(len(outcome)), functions])
     penalties = np.append(0, np.full(len(functions), float(ridge)))
     coefficients = np.append(logit(outcome.mean()), np.zeros(len(functions)))
 
     def objective(trial: np.ndarray) -> float:
-        return log_likelihood(trial @ design, outcome) - penalties @ trial**2 / 2
+        return log_likelihood(trial[0] + trial[1:] @ functions, outcome) - penalties @ trial**2 / 2
 
     best, high, low = objective(coefficients), np.flatnonzero(outcome), np.flatnonzero(~outcome)
     for steps in range(_MOST_STEPS + 1):
-        log_odds = coefficients @ design
+        log_odds = coefficients[0] + coefficients[1:] @ functions
         chances = expit(log_odds)
         roots, hessian = np.sqrt(chances * (1 - chances) + 1e-12), np.diag(penalties)
-        for rows in _chunks(design):
-            scaled = design[:, rows] * roots[rows]
+        for rows in _chunks(functions):
+            scaled = _design(functions, rows)
+            scaled *= roots[rows]
             hessian += scaled @ scaled.T
         separated = not ridge and log_odds[high].min() > log_odds[low].max() + 1e-9
-        gradient = design @ (outcome - chances) - penalties * coefficients
+        misses = outcome - chances
+        gradient = np.append(misses.sum(), functions @ misses) - penalties * coefficients
         step = np.linalg.solve(hessian, gradient)
         if separated or step @ gradient < _CONVERGED or steps == _MOST_STEPS:
             break
         while (reached := objective(coefficients + step)) < best and np.abs(step).max() > 1e-9:
             step /= 2
         coefficients, best = coefficients + step, reached
-    return LogisticFit(design, coefficients, log_odds, hessian, bool(separated))
+    return LogisticFit(functions, coefficients, log_odds, hessian, bool(separated))
 
 
-def _chunks(design: np.ndarray) -> list[slice]:
-    return spans(design.shape[1], _CHUNK_CELLS / len(design))
+def _chunks(functions: np.ndarray) -> list[slice]:
+    return spans(functions.shape[1], _CHUNK_CELLS / (len(functions) + 1))
+
+
+def _design(functions: np.ndarray, rows: slice) -> np.ndarray:
+    """Ones, and then the functions. For all rows at once it would double their memory."""
+    return np.vstack([np.ones(rows.stop - rows.start), functions[:, rows]])

@@ -39,7 +39,7 @@ def test_left_out_log_odds_are_near_those_of_a_fit_without_the_row(rng):
     fit, refitted = logistic_fit(functions, outcome, 2), []
     for row in range(100):
         without = logistic_fit(np.delete(functions, row, 1), np.delete(outcome, row), 2)
-        refitted.append(without.coefficients @ fit.design[:, row])
+        refitted.append(without.coefficients @ np.append(1, functions[:, row]))
     error = np.abs(fit.left_out_log_odds(outcome) - refitted).mean()
     assert error < 0.05 * np.abs(fit.log_odds - refitted).mean()
 
