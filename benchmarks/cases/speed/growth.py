@@ -55,11 +55,15 @@ def growth(settings):
     if settings.quick:
         return pd.DataFrame([_costs(settings, name) for name in names])
     with ProcessPoolExecutor(2, max_tasks_per_child=1) as pool:
-        return pd.DataFrame(pool.map(partial(_costs, settings), names))
+        runs = pd.DataFrame(pool.map(partial(_costs, settings), names * settings.runs))
+    # What new memory costs varies severalfold from run to run on a virtual machine.
+    ranks = runs.groupby("work")["growth"].rank(method="first")
+    middle = runs[ranks == (settings.runs + 1) // 2]
+    return middle.sort_values("work", key=lambda works: works.str.replace("`", "").str.lower())
 
 
 BENCHMARKS = {
     "speed-growth": Benchmark(
-        "Every function at ten times its usual size.", growth, 1, needs=(PEAK_RESET,), timed=True
+        "Every function at ten times its usual size.", growth, 3, needs=(PEAK_RESET,), timed=True
     )
 }
