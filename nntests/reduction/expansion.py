@@ -90,8 +90,7 @@ class Expansion:
         if count > 1 and len(parts) > 1 and room(2 * count):
             parts += [lines[:count] * curve for curve in parts[1][:2]]
         if room(len(lines) * (len(lines) - 1) // 2) and count:
-            first, second = np.triu_indices(len(lines), 1)
-            parts.append((lines[first] * lines[second])[first < count])
+            parts += [lines[first] * lines[first + 1 :] for first in range(min(count, len(lines)))]
         for curves in self.curves[2:] if room(count) else ():
             if room(count):
                 parts.append(curves)
@@ -100,7 +99,8 @@ class Expansion:
         # A few functions at a time stay in the cache, and need no second copy of them all.
         functions = np.empty((sum(map(len, parts)), lines.shape[1]))
         functions[: len(lines)], filled = lines, len(lines)
-        for part in parts[1:]:
+        while parts[1:]:
+            part = parts.pop(1)
             for some in spans(len(part), _BLOCK_CELLS / lines.shape[1]):
                 functions[filled:][some] = standardised(part[some])
             filled += len(part)
