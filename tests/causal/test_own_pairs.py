@@ -139,3 +139,10 @@ def test_the_command_reads_a_list_of_pairs(tmp_path, rng):
     assert [row["group"] for row in fields["by_group"][:2]] == ["a", "b"]
     refused = CliRunner().invoke(app, ["benchmark", str(tmp_path / "t.csv")])
     assert "must list your pairs" in refused.output
+    (tmp_path / "list.csv").write_text(
+        "Our pairs\nfile;cause;effect;weight\nt.csv;x;y;1,5\nt.csv;z;x;0,5"
+    )
+    with joblib.parallel_config(n_jobs=1):
+        fields = json.loads(CliRunner().invoke(app, command).stdout)
+    assert fields["summary"][0]["accuracy"] == 0.75
+    assert fields["notes"][0].startswith("Left out line 1 of list.csv")

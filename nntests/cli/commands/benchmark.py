@@ -46,7 +46,7 @@ class BenchmarkCommand(Command):
         names = comma_separated("--method", self.method, str) or ["auto"]
         is_suite = Path(self.path).exists()
         is_list = is_suite and self.path.lower().endswith(".csv")
-        source, options = _listed_pairs(Path(self.path)) if is_list else (self.path, {})
+        source, options, notes = _listed_pairs(Path(self.path)) if is_list else (self.path, {}, [])
         result = nt.direction_benchmark(
             source,
             {name: _method(name) for name in names},
@@ -55,7 +55,7 @@ class BenchmarkCommand(Command):
             simulated_pairs=None if is_suite else self.pairs,
             rng=self.seed,
         )
-        lines = sentences(result)
+        lines = [*sentences(result), *notes]
         if result.multivariate:
             lines.append(f"Not run, being multivariate: {listed(result.multivariate)}.")
         for method, pair, error in result.failures.to_numpy():
@@ -63,15 +63,18 @@ class BenchmarkCommand(Command):
         lines += [SEED(seed=self.seed), *table_lines(result.summary.reset_index())]
         lines += table_lines(result.comparisons, "Pair by pair:")
         lines += table_lines(result.calibration, "Accuracy by stated confidence:")
-        report = Report(lines, json_fields(result), result)
+        report = Report(lines, json_fields(result) | {"notes": notes}, result)
         if is_suite and self.pairs is not None:
             report.cautions.append(NO_EFFECT(flag="--pairs", reason="a suite's pairs are all used"))
         return report
 
 
-def _listed_pairs(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The pairs by name, and any groups and weights. Files are found from the list's folder."""
-    from ..loader import open_table
+def _listed_pairs(path: Path) -> tuple[dict[str, Any], dict[str, Any], list[str]]:
+    """The pairs by name, any groups and weights, and notes on how the files were read.
+
+    Files are found from the list's folder.
+    """
+    from ..loader import open_table, reading_notes
 
     listing = open_table(path, FileOptions())
     if absent := [name for name in _COLUMNS if not listing.has(name)]:
@@ -81,8 +84,9 @@ def _listed_pairs(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
         )
     optional = [name for name in ("group", "weight") if listing.has(name)]
     wanted = [*_COLUMNS, *optional]
+    readers = dict.fromkeys(wanted, listing.labels) | {"weight": listing.column}
     rows = listing.frame([]).assign(
-        **{name: listing.labels(*listing.names([name])) for name in wanted}
+        **{name: readers[name](*listing.names([name])) for name in wanted}
     )
     if len(lines := rows.index[rows.isna().any(axis=1)]):
         raise ValueError(f"Line {lines[0]} of {listing.name} has an empty cell; fill it in.")
@@ -94,7 +98,8 @@ def _listed_pairs(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
             raise ValueError(f"{listing.name} lists the pair {name} twice; remove one.")
         cause, effect = (table.frame(table.names([column])) for column in (row.cause, row.effect))
         pairs[name] = table.dated("cause", cause), table.in_steps(effect)
-    return pairs, {f"{name}s": rows[name].tolist() for name in optional}
+    notes = [note for table in (listing, *tables.values()) for note in reading_notes(table)]
+    return pairs, {f"{name}s": rows[name].tolist() for name in optional}, notes
 
 
 def _method(name: str) -> Any:
