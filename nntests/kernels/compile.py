@@ -104,7 +104,7 @@ def kernel(function: Function) -> Function:
 def bare_kernel(function: Function) -> Function:
     """A kernel without Numba's runtime, so it allocates nothing and writes to its arguments.
 
-    It compiles and loads several times faster. Its sums keep their order on every processor.
+    It compiles and loads several times faster. Only its `inlined` helpers may reorder sums.
     """
     options = _supported(_nrt=False, no_rewrites=True)
     cache = _Cache if "_nrt" in options else _CacheWithRuntime
