@@ -53,6 +53,7 @@ def are_ids(parts: list[pd.Series]) -> bool:
 def _identifies_rows(column: pd.Series) -> bool:
     """Ids, in any order: they differ between any two groups that were numbered in turn."""
     present = column.dropna()
+    # Most measurements end here, before the dear search for repeats.
     if present.dtype.kind == "f" and (present.round() != present).any():
         return False
     distinct = present.drop_duplicates()

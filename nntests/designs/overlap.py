@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ..estimators.shared_rows import find_twins
 from ..inputs.groups import group_codes
@@ -110,7 +111,7 @@ def _is_matched(
         return False
     strata = group_codes("strata", permute.strata, pooled.origins, nan_policy)
     cells = (strata * (labels.max() + 1) + labels)[strata >= 0]
-    return bool(np.bincount(cells).max(initial=0) <= 1)
+    return bool(pd.Index(cells).is_unique)
 
 
 def _as_saved(values: np.ndarray, split: int) -> np.ndarray:

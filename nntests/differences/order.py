@@ -64,9 +64,9 @@ def _are_two_series(rows: Rows) -> bool:
     if not clock.dated or rows.counts.max() > 1:
         return False
     groups = (clock.times[rows.labels == group] for group in (0, 1))
-    if any(len(np.unique(times)) < len(times) for times in groups):
+    if not all(pd.Index(times).is_unique for times in groups):
         return False
-    return len(np.unique(clock.times)) < len(clock) or table_order(rows.labels, clock) is None
+    return not pd.Index(clock.times).is_unique or table_order(rows.labels, clock) is None
 
 
 def _design_of_series(contrast: Contrast, values: np.ndarray) -> Design:

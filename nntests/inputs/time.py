@@ -243,7 +243,7 @@ class Clock:
         rows = np.arange(len(self))
         if not self.dated or (self.times[1:] >= self.times[:-1]).all():
             return rows
-        if self.runs_one_way and len(np.unique(self.times)) < len(self):
+        if self.runs_one_way and not pd.Index(self.times).is_unique:
             return rows if np.sign(np.diff(self.times)).sum() > 0 else rows[::-1]
         return np.argsort(self.times, kind="stable")
 

@@ -148,7 +148,8 @@ def rank_positions(scores: np.ndarray) -> np.ndarray:
 
 def polynomials(values: np.ndarray, degree: int) -> np.ndarray:
     """(degree, row): orthonormal polynomials in standardised values, as many as those allow."""
-    # Past the last of them, rounding errors could pass for a further curve.
+    # Past the last of them, rounding errors could pass for a further curve. The first few values
+    # mostly show that there are enough, which spares a count of all.
     if len(set(values[: 4 * degree].tolist())) <= degree:
         degree = min(degree, len(np.unique(values)) - 1)
     curves = np.zeros((degree, 1, len(values)))

@@ -99,7 +99,7 @@ class Expansion:
         # A few functions at a time stay in the cache, and need no second copy of them all.
         functions = np.empty((sum(map(len, parts)), lines.shape[1]))
         functions[: len(lines)], filled = lines, len(lines)
-        while parts[1:]:
+        while parts[1:]:  # Each part is freed once it is copied.
             part = parts.pop(1)
             for some in spans(len(part), _BLOCK_CELLS / lines.shape[1]):
                 functions[filled:][some] = standardised(part[some])

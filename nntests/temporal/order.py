@@ -52,7 +52,9 @@ _CLEARLY_BETTER = 4.0
 _SHORT = _FEW * _FEWEST_ROWS
 
 # These only bound the time and the memory.
-_BLOCK_CELLS, _INDICATOR_CELLS, _MOST_COLUMNS, _QUICK_TRANSFORM = 2**16, 2**16, 16, 2048
+_BLOCK_CELLS, _INDICATOR_CELLS, _MOST_COLUMNS = 2**16, 2**16, 16
+# Longer columns are padded, which saves time. tests/designs/test_choice.py checks their level.
+_QUICK_TRANSFORM = 2048
 
 
 class Order(Enum):

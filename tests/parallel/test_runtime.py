@@ -198,7 +198,7 @@ print(nt.two_sample_test(x, x + 1, statistic="energy", rng=0).pvalue)
 import sys
 print("numba.np.arraymath" in sys.modules)
 """
-    assert python(code).startswith("0.001\n")
+    assert python(code) in ("0.001\nTrue\n", "0.001\nFalse\n")  # This may fill the cache.
     assert python(code) == "0.001\nFalse\n"  # Loading them does not import the compiler.
 
 

@@ -98,6 +98,28 @@ def test_mi_of_ordinary_columns_stays_one_value(rng):
     assert [part.name for part in nt.MI(approximate=True).prepare(data).components] == ["k=1500"]
 
 
+BY_BLOCKS_ALONE = {
+    "normal": (lambda rng: rng.normal(size=N), True),
+    "uniform": (lambda rng: rng.random(N), True),
+    "skewed": (lambda rng: rng.lognormal(size=N), True),
+    "counts": (lambda rng: rng.poisson(2, N), True),
+    "grades": (lambda rng: rng.integers(5, size=N), True),
+    "flags": (lambda rng: rng.integers(2, size=N), True),
+    "blurred circle": (
+        lambda rng: on_circle(2 * np.pi * rng.random(N)) * rng.normal(1, 0.1, (N, 1)),
+        False,
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", BY_BLOCKS_ALONE)
+def test_the_chance_share_parts_ordinary_columns_from_circles(rng, kind):
+    draw, alone = BY_BLOCKS_ALONE[kind]
+    for _ in range(3):
+        data = unscaled_pair(draw(rng), rng.normal(size=N))
+        assert len(nt.MI(approximate=True).prepare(data).components) == (1 if alone else 2)
+
+
 def call(form, x, y, **options):
     options = INDEPENDENT | options
     if form == "KL":

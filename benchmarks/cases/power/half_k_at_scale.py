@@ -148,9 +148,10 @@ def _rejects(prepared, null):
             return np.array([observed_pvalues(each) <= ALPHA for each in scores])
     else:
         score = fitted_combiner(values, components)
+        limit = np.quantile(score(values), 1 - ALPHA)
 
         def rejects(found):
-            return score(found) > np.quantile(score(values), 1 - ALPHA)
+            return score(found) > limit
 
     value = values[:, 0 if components[0].two_sided else -1]
     return lambda batch: rejects(prepared.evaluate(batch)), value

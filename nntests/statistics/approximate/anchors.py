@@ -13,6 +13,7 @@ from scipy.special import expit, logit
 from ...kernels.grouped_sums import sums_by_label, sums_within
 from ...kernels.joint_knn.selection import TINY
 from ...numerics.distances import TASK_CELLS, Space
+from ...numerics.features import leading_axes
 from ...numerics.metric_space import MetricSpace
 from ...parallel.threads import run_tasks, serial_blas, spans
 from ..contract import Evaluate
@@ -77,9 +78,8 @@ class Anchors:
         """(row, function): those that move the balls' shares most, times the root of how far."""
         table = np.concatenate(self.within(self.quantile_radii()), dtype=float)[:, 1:]
         with serial_blas:
-            squares, axes = np.linalg.eigh(table.T @ table / len(table))
-            scaled = axes[:, -count:] * np.abs(squares[-count:]) ** 0.25
-            return np.asarray(self._functions[:, 1:] @ scaled.astype(np.float32))
+            squares, axes = leading_axes(table.T @ table / len(table), count)
+            return np.asarray(self._functions[:, 1:] @ (axes.T * squares**0.25).astype(np.float32))
 
     def evaluator(
         self,

@@ -14,6 +14,7 @@ from ..pairwise.tiling import permuted_variable, sum_over_tiles
 
 # The variance of the mean exceeds that of the full statistic by 10 to 70 parts in this many.
 BLOCK_ROWS = 1500
+# A block moves all rows' radii together, so a steady `chance_share` needs many blocks.
 _TRIAL_ROWS, _TRIAL_BLOCKS = 256, 32
 
 

@@ -11,8 +11,8 @@ from .groups import are_few_categories, mean_log_radius
 from .moments import squared_correlations
 from .option import lots
 
-# Normal, uniform and skewed columns have a `chance_share` below this, and blocks alone keep their
-# power in `benchmarks/run.py half-k-approximated-power`.
+# It lies between the `chance_share` of ordinary columns and that of a blurred circle, as
+# tests/statistics/test_approximate.py shows. It decides the power, and never the level.
 _HARMLESS_CHANCE = 0.05
 
 

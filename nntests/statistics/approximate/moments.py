@@ -13,6 +13,7 @@ from ...parallel.threads import run_tasks, serial_blas, spans
 from ..contract import Evaluate
 from .anchors import Anchors
 
+# A row costs the square of this. With it, this component adds little to the time of the blocks.
 _FUNCTIONS = 32
 
 

@@ -32,7 +32,7 @@ class SortedColumns:
     def __init__(self, columns: np.ndarray, categorical: np.ndarray) -> None:
         self.size, self.categorical = columns.shape[1], categorical
         self._order = columns.argsort(axis=1)
-        self._values = np.sort(columns, axis=1)
+        self._values = np.sort(columns, axis=1)  # This is quicker than taking them in that order.
         self._new = np.ones((len(self._order), self.size + 1), dtype=bool)
         self._new[:, 1:-1] = self._values[:, 1:] != self._values[:, :-1]
         self.levels = self._new.sum(axis=1) - 1
